@@ -1,0 +1,1 @@
+"""Speed and accuracy beside real peers, measured in one run."""

@@ -1,0 +1,1 @@
+"""The `hammerprice` command: each subcommand parses options, calls one function and prints."""

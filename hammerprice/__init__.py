@@ -1,0 +1,1 @@
+"""The library that training and the service both stand on."""

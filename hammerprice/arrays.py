@@ -1,0 +1,14 @@
+"""Names for the kinds of array that travel between modules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Cells = NDArray[np.float64]  # (rows, columns): the number, the day or the label's code; NaN for blank
+Matrix = NDArray[np.float32]  # (rows, features): what every learner and kernel sees
+Arrays = Mapping[str, NDArray[Any]]  # a part of a bundle, by file name
