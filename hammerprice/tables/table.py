@@ -1,0 +1,125 @@
+"""A table of raw values, each column held as its distinct values and an index into them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hammerprice.arrays import Integers, Mask
+from hammerprice.errors import Problem, UnreadableFile
+from hammerprice.values import name_key, quote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    """Row i holds `values[index[i]]`. Some values may belong to no row; `compact` drops them."""
+
+    values: Sequence[object]
+    index: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, cells: Iterable[object]) -> Self:
+        codes: dict[object, int] = {}
+        values: list[object] = []
+        index = []
+        for cell in cells:
+            # The type is in the key because True == 1. Lists and the like cannot be keys themselves.
+            key = (type(cell), cell) if cell.__hash__ and not isinstance(cell, tuple) else len(values)
+            code = codes.setdefault(key, len(values))
+            if code == len(values):
+                values.append(cell)
+            index.append(code)
+        return cls(values, np.array(index, np.int32))
+
+    def __getitem__(self, row: int) -> object:
+        return self.values[int(self.index[row])]
+
+    def counts(self) -> Integers:
+        """How many rows hold each of `values`."""
+        return np.bincount(self.index, minlength=len(self.values))
+
+    def compact(self) -> "RawColumn":
+        used = self.counts() > 0
+        if used.all():
+            return self
+        codes = np.cumsum(used, dtype=np.int32) - 1
+        return RawColumn([self.values[code] for code in np.flatnonzero(used).tolist()], codes[self.index])
+
+
+@dataclass(frozen=True)
+class SkippedLine:
+    """A line of a file that is not a row: a title, a repeated header, a total."""
+
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, RawColumn]
+    lines: NDArray[np.int64] | None = None  # where each row starts in its file, from 1
+    skipped: tuple[SkippedLine, ...] = ()
+    problems: tuple[Problem, ...] = ()  # rows that are broken as rows; they keep their place
+
+    @classmethod
+    def from_frame(cls, frame: "pd.DataFrame") -> Self:
+        names = [str(name) for name in frame.columns]
+        require_distinct(names)
+        return cls({name: _series_column(frame.iloc[:, at]) for at, name in enumerate(names)})
+
+    def __len__(self) -> int:
+        return next((len(column.index) for column in self.columns.values()), 0)
+
+    def find(self, name: str) -> str | None:
+        """This table's spelling of a column name."""
+        key = name_key(name)
+        return next((own for own in self.columns if name_key(own) == key), None)
+
+    def line(self, row: int) -> int | None:
+        return None if self.lines is None else int(self.lines[row])
+
+    def take(self, rows: Integers | Mask | slice) -> Self:
+        columns = {
+            name: RawColumn(raw.values, raw.index[rows]).compact() for name, raw in self.columns.items()
+        }
+        return replace(
+            self,
+            columns=columns,
+            lines=None if self.lines is None else self.lines[rows],
+            problems=self._problems_of(np.arange(len(self))[rows]) if self.problems else (),
+        )
+
+    def _problems_of(self, rows: Integers) -> tuple[Problem, ...]:
+        places: dict[int | None, int] = {row: place for place, row in enumerate(rows.tolist())}
+        return tuple(replace(each, row=places[each.row]) for each in self.problems if each.row in places)
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    """Refuse two columns that answer to one name, since either could be the one meant."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = name_key(name)
+        if key in seen:
+            raise UnreadableFile(
+                f"The columns {quote(seen[key])} and {quote(name)} have the same name. Rename or remove one."
+            )
+        seen[key] = name
+
+
+def _series_column(series: "pd.Series[Any]") -> RawColumn:
+    if series.dtype == object:  # may mix types, which factorize would confuse
+        cells = series.where(series.notna(), None)
+        return RawColumn.of(cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells)
+    codes, distinct = series.factorize()
+    values = distinct.tolist()
+    if str(series.dtype).lower() == "float32":  # 23.1 as it was written, not 23.100000381
+        values = [float(str(np.float32(value))) for value in values]
+    return RawColumn([*values, None], np.where(codes < 0, len(values), codes).astype(np.int32)).compact()
