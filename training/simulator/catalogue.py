@@ -27,18 +27,18 @@ class _Group:
 _GROUPS = (
     _Group("TEX", "Track Excavators", 0.25, "EX", "Hydraulic Excavator, Track - {} Metric Tons",
            (0, 3, 5, 8, 12, 14, 16, 19, 21, 24, 28, 33, 40, 50, 66),
-           ("Mini", "Small", "Large / Medium", "Large / Medium", "Large"), (32_000, 180_000)),
+           ("Mini", "Small", "Large / Medium", "Large / Medium", "Large"), (28_000, 115_000)),
     _Group("TTT", "Track Type Tractors", 0.20, "D", "Track Type Tractor, Dozer - {} Horsepower",
-           (20, 75, 85, 105, 130, 160, 190, 260), ("", "", "Medium", "Large"), (48_000, 190_000)),
+           (20, 75, 85, 105, 130, 160, 190, 260), ("", "", "Medium", "Large"), (35_000, 115_000)),
     _Group("BL", "Backhoe Loaders", 0.19, "B", "Backhoe Loader - {} Ft Standard Digging Depth",
-           (0, 14, 15, 16, 18), ("",), (44_000, 70_000)),
+           (0, 14, 15, 16, 18), ("",), (34_000, 52_000)),
     _Group("WL", "Wheel Loader", 0.18, "W", "Wheel Loader - {} Horsepower",
            (40, 60, 80, 100, 120, 135, 150, 175, 200, 225, 275, 350, 500),
-           ("Compact", "", "Medium", "Medium", "Large"), (45_000, 180_000)),
+           ("Compact", "", "Medium", "Medium", "Large"), (35_000, 115_000)),
     _Group("SSL", "Skid Steer Loaders", 0.12, "S", "Skid Steer Loader - {} Lb Operating Capacity",
-           (0, 701, 976, 1251, 1351, 1601, 1751, 2201, 2701), ("",), (24_000, 40_000)),
+           (0, 701, 976, 1251, 1351, 1601, 1751, 2201, 2701), ("",), (19_000, 30_000)),
     _Group("MG", "Motor Graders", 0.06, "G", "Motorgrader - {} Horsepower",
-           (45, 130, 145, 170, 200, 250), ("",), (60_000, 200_000)),
+           (45, 130, 145, 170, 200, 250), ("",), (44_000, 130_000)),
 )  # fmt: skip
 
 

@@ -69,7 +69,7 @@ def _draw_models(
     drawn = np.empty_like(years)
     for year in np.unique(years):
         years_out = (year + 1 - models["first_year"]).clip(lower=0)
-        supply = models["popularity"] * years_out * np.exp(-years_out / 8)
+        supply = models["popularity"] * years_out**2 * np.exp(-years_out / 6)
         in_year = years == year
         drawn[in_year] = rng.choice(len(models), in_year.sum(), p=supply / supply.sum())
     return drawn
