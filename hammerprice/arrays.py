@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -12,3 +12,10 @@ Mask = NDArray[np.bool_]
 Cells = NDArray[np.float64]  # (rows, columns): the number, the day or the label's code; NaN for blank
 Matrix = NDArray[np.float32]  # (rows, features): what every learner and kernel sees
 Arrays = Mapping[str, NDArray[Any]]  # a part of a bundle, by file name
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """A read-only view. To numba that is the type of a bundle's mapped array, so one compilation serves both."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,234 @@
+"""From raw rows to cells. Records and tables take two ways here, and both end in `Column.read`."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import getitem
+from typing import TypeVar
+
+import numpy as np
+
+from hammerprice.arrays import Cells, Floats, Integers
+from hammerprice.errors import InvalidRows, Problem
+from hammerprice.schema import MAX_LABEL_LENGTH, UNSEEN, Column, Schema, Value, plain_number
+from hammerprice.tables.table import RawColumn, Table
+from hammerprice.values import DecimalMark, Unreadable, parse_label
+
+T = TypeVar("T")
+
+# What a reader remembers of its callers' text is bounded in both count and length.
+MEMO_SIZE = 10_000
+MEMO_TEXT_LENGTH = 100
+HEADERS_REMEMBERED = 512
+HEADER_TEXT_LENGTH = 10_000
+
+
+@dataclass(frozen=True)
+class Lots:
+    """The rows of one request or file, read. A value that could not be read is blank, and in `problems`."""
+
+    cells: Cells
+    ids: Sequence[Value]
+    unseen: dict[int, dict[int, str]] = field(default_factory=dict)  # row -> column -> the label given
+    unknown_columns: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by row
+    problems: Sequence[Problem] = ()
+    lines: Integers | None = None  # each row's line in its file
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def checked(self) -> "Lots":
+        if self.problems:
+            raise InvalidRows(self.problems)
+        return self
+
+
+@dataclass(frozen=True)
+class Header:
+    """How the caller's column names map to the model's."""
+
+    spellings: tuple[str | None, ...]  # for each of the model's columns; None where it is left out
+    id_spelling: str | None
+    unknown: tuple[str, ...]
+    faults: tuple[tuple[str | None, str], ...]  # (column, message); they spoil every row under this header
+
+
+def match_header(schema: Schema, spellings: Iterable[str]) -> Header:
+    given: dict[str | None, str] = {}
+    unknown: list[str] = []
+    faults: list[tuple[str | None, str]] = []
+    for spelling in spellings:
+        name = schema.match(spelling)
+        if name is None:
+            unknown.append(spelling[:MEMO_TEXT_LENGTH])
+        elif name in given:
+            faults.append((name, f"It is given twice, as {given[name]!r} and {spelling!r}. Keep one."))
+        else:
+            given[name] = spelling
+    if not any(name in given for name in schema.names):
+        examples = ", ".join((schema.ask_for or schema.names)[:5])
+        faults.append((None, f"The row has no column that the model reads. Give some, such as {examples}."))
+    return Header(
+        tuple(map(given.get, schema.names)), given.get(schema.id_column), tuple(unknown), tuple(faults)
+    )
+
+
+def read_id(value: object) -> Value:
+    """An id as it was given, except that a whole number is one whichever format carried it."""
+    if isinstance(value, float) and math.isfinite(value):
+        return plain_number(value)
+    text = value.strip() if isinstance(value, str) else parse_label(value)
+    if not text:
+        return None
+    if len(text) > MAX_LABEL_LENGTH:
+        raise Unreadable(f"The id is longer than {MAX_LABEL_LENGTH:,} characters. Shorten it.")
+    is_whole = text.isascii() and text.isdigit() and len(text) < 16 and (text[0] != "0" or text == "0")
+    return int(text) if is_whole else text
+
+
+class _UnseenLabel(Exception):
+    """Sends a record the slow way, which notes the label."""
+
+
+class _Memo(dict[object, float]):
+    """The cells of values met before, so that a record costs one dictionary look-up a column."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+
+    def __missing__(self, value: object) -> float:
+        if value != value:  # each NaN is a new key
+            return math.nan
+        cell = self.column.read(value)
+        if cell == UNSEEN and self.column.kind == "category":
+            raise _UnseenLabel
+        # A dictionary takes True for 1 and False for 0, which a column does not.
+        keepable = len(value) <= MEMO_TEXT_LENGTH if isinstance(value, str) else value not in (0, 1)
+        if keepable and len(self) < MEMO_SIZE:
+            self[value] = cell
+        return cell
+
+
+class LotReader:
+    """Reads rows by a schema, under its stored day order and decimal mark or the ones given."""
+
+    def __init__(
+        self, schema: Schema, *, day_first: bool | None = None, decimal: DecimalMark | None = None
+    ) -> None:
+        self.schema = schema
+        self.columns = [column.read_as(day_first, decimal) for column in schema.columns]
+        self._memos = [_Memo(column) for column in self.columns]
+        self._headers: dict[tuple[str, ...], Header] = {}
+
+    def read(self, rows: Sequence[object] | Table) -> Lots:
+        return self._read_table(rows) if isinstance(rows, Table) else self._read_records(rows)
+
+    def _read_records(self, records: Sequence[object]) -> Lots:
+        flat: list[float] = []
+        ids: list[Value] = [None] * len(records)
+        unseen: dict[int, dict[int, str]] = {}
+        unknown: dict[int, tuple[str, ...]] = {}
+        problems: list[Problem] = []
+        for row, record in enumerate(records):
+            if not isinstance(record, dict):
+                problems.append(Problem(row, None, "A row must be an object of column names and values."))
+                flat += [math.nan] * len(self.columns)
+                continue
+            names = tuple(record)
+            header = self._headers.get(names) or self._match(names)
+            if header.unknown:
+                unknown[row] = header.unknown
+            if header.faults:
+                problems += [Problem(row, column, message) for column, message in header.faults]
+            try:
+                flat += list(map(getitem, self._memos, map(record.get, header.spellings)))
+            except (_UnseenLabel, Unreadable, TypeError):  # TypeError: a list or object cannot be a key
+                flat += self._read_doubtful(row, record, header, unseen, problems)
+            if header.id_spelling is not None:
+                try:
+                    ids[row] = read_id(record[header.id_spelling])
+                except Unreadable as error:
+                    problems.append(Problem(row, self.schema.id_column, str(error)))
+        cells = np.array(flat, dtype=np.float64).reshape(len(records), len(self.columns))
+        return Lots(cells, ids, unseen, unknown, problems)
+
+    def _match(self, names: tuple[str, ...]) -> Header:
+        header = match_header(self.schema, names)
+        if len(self._headers) >= HEADERS_REMEMBERED:
+            self._headers.clear()
+        if sum(map(len, names)) <= HEADER_TEXT_LENGTH:
+            self._headers[names] = header
+        return header
+
+    def _read_doubtful(
+        self,
+        row: int,
+        record: Mapping[str | None, object],
+        header: Header,
+        unseen: dict[int, dict[int, str]],
+        problems: list[Problem],
+    ) -> list[float]:
+        cells = []
+        for position, (memo, value) in enumerate(
+            zip(self._memos, map(record.get, header.spellings), strict=True)
+        ):
+            try:
+                cells.append(memo.column.read(value) if isinstance(value, list | dict) else memo[value])
+            except _UnseenLabel:
+                cells.append(UNSEEN)
+                unseen.setdefault(row, {})[position] = parse_label(value) or ""
+            except Unreadable as error:
+                cells.append(math.nan)
+                problems.append(Problem(row, memo.column.name, str(error)))
+        return cells
+
+    def _read_table(self, table: Table) -> Lots:
+        header = match_header(self.schema, table.columns)
+        if header.faults:
+            raise InvalidRows([Problem(None, column, message) for column, message in header.faults])
+        by_column = np.full((len(self.columns), len(table)), np.nan)
+        unseen: dict[int, dict[int, str]] = {}
+        problems = list(table.problems)
+        for position, (column, spelling) in enumerate(zip(self.columns, header.spellings, strict=True)):
+            if spelling is None:
+                continue
+            by_column[position], faults = read_cells(column, table, spelling)
+            problems += faults
+            if column.kind == "category":
+                raw = table.columns[spelling]
+                for row in np.flatnonzero(by_column[position] == UNSEEN).tolist():
+                    unseen.setdefault(row, {})[position] = parse_label(raw.values[raw.index[row]]) or ""
+        ids: list[Value] = [None] * len(table)
+        if header.id_spelling is not None:
+            raw = table.columns[header.id_spelling]
+            distinct, faults = _read_distinct(read_id, None, raw, self.schema.id_column, table.lines)
+            ids = [distinct[at] for at in raw.index.tolist()]
+            problems += faults
+        problems.sort(key=lambda problem: problem.row or 0)
+        unknown = dict.fromkeys(range(len(table)), header.unknown) if header.unknown else {}
+        return Lots(np.ascontiguousarray(by_column.T), ids, unseen, unknown, problems, table.lines)
+
+
+def read_cells(column: Column, table: Table, spelling: str) -> tuple[Floats, list[Problem]]:
+    """One column of a table: each distinct value is read once, and the rows gather."""
+    raw = table.columns[spelling]
+    distinct, problems = _read_distinct(column.read, math.nan, raw, column.name, table.lines)
+    return np.array(distinct, dtype=np.float64)[raw.index], problems
+
+
+def _read_distinct(
+    read: Callable[[object], T], blank: T, raw: RawColumn, name: str | None, lines: Integers | None
+) -> tuple[list[T], list[Problem]]:
+    distinct = []
+    messages = {}
+    for at, value in enumerate(raw.values):
+        try:
+            distinct.append(read(value))
+        except Unreadable as error:
+            distinct.append(blank)
+            messages[at] = str(error)
+    rows = np.flatnonzero(np.isin(raw.index, list(messages))).tolist() if messages else []
+    return distinct, [
+        Problem(row, name, messages[raw.index[row]], None if lines is None else int(lines[row]))
+        for row in rows
+    ]

@@ -1,0 +1,159 @@
+"""What a model accepts: its columns, and what a value in each of them means."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from hammerprice.arrays import Cells, Floats
+from hammerprice.errors import InvalidOption
+from hammerprice.suggestions import did_you_mean
+from hammerprice.values import (
+    DecimalMark,
+    Unreadable,
+    format_day,
+    label_key,
+    name_key,
+    parse_day,
+    parse_label,
+    parse_number,
+)
+
+Kind = Literal["number", "date", "category"]
+Link = Literal["log", "identity"]
+Value = str | int | float | None  # a cell as the caller would write it
+
+UNSEEN = -1.0  # the cell of a label that no training sale had; unlike a blank, it is never filled in
+MAX_LABEL_LENGTH = 1_000
+MAX_NUMBER = float(np.finfo(np.float32).max)
+DAY_RANGE = (-719_162, 2_932_896)  # the years 1 to 9999
+
+
+@dataclass(frozen=True)
+class Column:
+    """One source column. `read` is the only place where a raw value becomes a cell."""
+
+    name: str
+    kind: Kind
+    title: str = ""  # the readable name, where the recipe gives one
+    labels: tuple[str, ...] = ()  # a category's code is its label's position here
+    ordered: bool = False
+    decimal: DecimalMark = "."
+    day_first: bool | None = None
+    blank_below: float | None = None
+    blank_values: tuple[float, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @cached_property
+    def codes(self) -> dict[str, float]:
+        return {label_key(label): float(code) for code, label in enumerate(self.labels)}
+
+    def read(self, value: object) -> float:
+        if self.kind == "date":
+            return parse_day(value, self.day_first)
+        if self.kind == "number":
+            number = parse_number(value, self.decimal)
+            too_low = self.blank_below is not None and number < self.blank_below
+            return math.nan if too_low or number in self.blank_values else number
+        label = parse_label(value)
+        if label is None:
+            return math.nan
+        if len(label) > MAX_LABEL_LENGTH:
+            raise Unreadable(f"The text is longer than {MAX_LABEL_LENGTH:,} characters. Shorten it.")
+        return self.codes.get(label_key(label), UNSEEN)
+
+    def show(self, cell: float) -> Value:
+        """The way back from `read`. An unseen label's text is not in its cell, so it shows as blank."""
+        if math.isnan(cell):
+            return None
+        if self.kind == "category":
+            return None if cell == UNSEEN else self.labels[int(cell)]
+        return format_day(cell) if self.kind == "date" else plain_number(cell)
+
+    def read_as(self, day_first: bool | None, decimal: DecimalMark | None) -> "Column":
+        """The same column under the caller's explicit options."""
+        return replace(
+            self,
+            day_first=self.day_first if day_first is None else day_first,
+            decimal=decimal or self.decimal,
+        )
+
+
+def plain_number(number: float) -> int | float:
+    """2004 rather than 2004.0."""
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is predicted. A yes/no target is a category whose labels are (no, yes)."""
+
+    column: Column
+    link: Link = "identity"
+    currency: str = ""
+
+    @property
+    def is_yes_no(self) -> bool:
+        return self.column.kind == "category"
+
+    def to_score(self, target: Floats) -> Floats:
+        return np.log(target) if self.link == "log" else target
+
+    def from_score(self, score: Floats) -> Floats:
+        return np.exp(score) if self.link == "log" else score
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]  # one cell each, in this order
+    target: Target
+    id_column: str | None = None
+    date_column: str | None = None
+    group_column: str | None = None  # the broadest kind of lot, such as the product group
+    key_columns: tuple[str, ...] = ()  # what names the kind of lot, narrowest first
+    ask_for: tuple[str, ...] = ()  # what a person usually knows; a form shows these first
+    ignored: tuple[tuple[str, str], ...] = ()  # (name, why): known to the model but not read
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def known_names(self) -> tuple[str, ...]:
+        """Every column that a row may hold without a warning."""
+        others = [self.target.column.name, self.id_column, *(name for name, _ in self.ignored)]
+        return tuple(dict.fromkeys([*self.names, *(name for name in others if name is not None)]))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        loose = {name_key(name): name for name in reversed(self.known_names)}
+        return loose | {name: name for name in self.known_names}
+
+    def match(self, spelling: str) -> str | None:
+        """The known column that the caller means by this spelling."""
+        return self._spellings.get(spelling) or self._spellings.get(name_key(spelling))
+
+    def position(self, spelling: str) -> int:
+        """Where a column's cell stands in a row."""
+        name = self.match(spelling)
+        if name in self.names:
+            return self.names.index(name)
+        if name is not None:
+            raise InvalidOption(f"The model does not read {name!r}. Choose one of its input columns.")
+        raise InvalidOption(f"The model has no column {spelling[:80]!r}.{did_you_mean(spelling, self.names)}")
+
+    def __getitem__(self, spelling: str) -> Column:
+        return self.columns[self.position(spelling)]
+
+    def holds(self, cells: Cells) -> bool:
+        """Whether stored cells are safe for kernels, which use a label's code as an index unchecked."""
+        if cells.ndim != 2 or cells.shape[1] != len(self.columns):
+            return False
+        bounds = {"number": (-MAX_NUMBER, MAX_NUMBER), "date": DAY_RANGE}
+        least, most = np.array([bounds.get(c.kind, (UNSEEN, len(c.labels) - 1)) for c in self.columns]).T
+        return not ((cells < least).any() or (cells > most).any())

@@ -1,0 +1,65 @@
+"""What is known about one data set, and how to learn from it: a TOML file, never code."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hammerprice.errors import InvalidOption
+from hammerprice.schema import Link
+from hammerprice.values import DecimalMark
+
+SHIPPED = Path(__file__).parent / "recipes"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ColumnRecipe(Section):
+    kind: Literal["number", "date", "category", "identifier"] | None = None
+    label: str = ""
+    blank_below: float | None = None
+    blank_values: tuple[float, ...] = ()
+    order: tuple[str, ...] = ()
+    monotone: Literal["rising", "falling"] | None = None
+    decimal: DecimalMark | None = None
+    day_first: bool | None = None
+
+
+class Recipe(Section):
+    name: str | None = None  # the model's default name
+    recognise: tuple[str, ...] = ()  # a shipped recipe is chosen for a file that has all of these columns
+    target: str | None = None
+    id: str | None = None
+    date: str | None = None
+    link: Link | None = None
+    currency: str = ""
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # columns that look like leaks but are known before the sale
+    keys: tuple[str, ...] = ()
+    group: str | None = None
+    ask_for: tuple[str, ...] = ()
+    keep_sales: bool = True
+    columns: dict[str, ColumnRecipe] = Field(default_factory=dict)
+
+
+def shipped_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
+
+
+def load_recipe(name_or_file: str | Path) -> Recipe:
+    path = shipped_recipes().get(str(name_or_file), Path(name_or_file))
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        shipped = ", ".join(shipped_recipes())
+        raise InvalidOption(
+            f"Cannot open the recipe {path}: {error.strerror}. Give a TOML file or one of: {shipped}."
+        ) from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InvalidOption(f"The recipe {path} is not valid TOML: {error}.") from error
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise InvalidOption(f"The recipe {path} needs mending. {faults}.") from error
