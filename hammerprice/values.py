@@ -49,7 +49,8 @@ def quote(value: object) -> str:
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|CNY|INR|BRL|ZAR|SEK|NOK|DKK|PLN|Rs\.?)"
 _WORD = r"[^\W\d_][^\s\d]{0,15}"
 # Any words may follow after a space. Only known units may touch the digits, or 310G would be a number.
-_UNIT = rf""" {_WORD}(?: {_WORD})?| ?(?:{_CURRENCY}|[%"']|°[CF]?)|h|m|t|(?i:hrs?|km|mi|kg|lbs?|b?hp|kw|cc|ft|[cm]m)"""
+_TOUCHING_UNIT = r"h|m|t|(?i:hrs?|km|mi|kg|lbs?|b?hp|kw|cc|ft|[cm]m)"
+_UNIT = rf""" {_WORD}(?: {_WORD})?| ?(?:{_CURRENCY}|[%"']|°[CF]?)|{_TOUCHING_UNIT}"""
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?)(?P<currency>{_CURRENCY} ?)?(?P<late_sign>-?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{{0,400}}[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]+)?(?P<unit>{_UNIT})?"
@@ -123,7 +124,8 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {name[:n]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _YEAR, _NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)", r"(?P<month>[a-z]{3,9})\.?"
-_TIME = r"(?:(?:t|,? )\d\d?(?::\d\d(?::\d\d)?|\d{4}|\d\d)(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt))?(?: ?[-+][\d:]{2,5})?)?"
+_ZONE = r"(?: ?(?:z|utc|gmt))?(?: ?[-+][\d:]{2,5})?"
+_TIME = rf"(?:(?:t|,? )\d\d?(?::\d\d(?::\d\d)?|\d\d|\d\d\d\d)(?:[.,]\d+)?(?: ?[ap]m)?{_ZONE})?"
 _DATE_FORMS = tuple(
     re.compile(_WEEKDAY + form + _TIME, re.ASCII)
     for form in (

@@ -1,7 +1,8 @@
 """A table of raw values, each column held as its distinct values and an index into them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -28,13 +29,22 @@ class RawColumn:
         values: list[object] = []
         index = []
         for cell in cells:
-            # The type is in the key because True == 1. Lists and the like cannot be keys themselves.
-            key = (type(cell), cell) if cell.__hash__ and not isinstance(cell, tuple) else len(values)
+            key: object = cell
+            if type(cell) is not str:  # True == 1, so the type counts; a list cannot be a key at all
+                key = len(values) if isinstance(cell, Collection) else (type(cell), cell)
             code = codes.setdefault(key, len(values))
             if code == len(values):
                 values.append(cell)
             index.append(code)
         return cls(values, np.array(index, np.int32))
+
+    @classmethod
+    def joined(cls, parts: Sequence["RawColumn"]) -> Self:
+        """The rows of all parts, one part after another."""
+        merged = cls.of(value for part in parts for value in part.values)
+        starts = accumulate((len(part.values) for part in parts), initial=0)
+        index = [merged.index[start:][part.index] for part, start in zip(parts, starts, strict=False)]
+        return cls(merged.values, np.concatenate(index))
 
     def __getitem__(self, row: int) -> object:
         return self.values[int(self.index[row])]
@@ -55,11 +65,11 @@ class RawColumn:
 class SkippedLine:
     """A line of a file that is not a row: a title, a repeated header, a total."""
 
-    line: int
+    line: int | None  # None for a whole sheet
     reason: str
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.reason}"
+        return f"line {self.line}: {self.reason}" if self.line else self.reason
 
 
 @dataclass(frozen=True)
@@ -68,12 +78,32 @@ class Table:
     lines: NDArray[np.int64] | None = None  # where each row starts in its file, from 1
     skipped: tuple[SkippedLine, ...] = ()
     problems: tuple[Problem, ...] = ()  # rows that are broken as rows; they keep their place
+    separator: str | None = None  # of a text file; a hint at its decimal mark
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame") -> Self:
         names = [str(name) for name in frame.columns]
         require_distinct(names)
         return cls({name: _series_column(frame.iloc[:, at]) for at, name in enumerate(names)})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The rows of all parts, which have the same columns."""
+        if len(parts) == 1:
+            return parts[0]
+        starts = accumulate(map(len, parts), initial=0)
+        lines = [part.lines for part in parts if part.lines is not None]
+        return cls(
+            {name: RawColumn.joined([part.columns[name] for part in parts]) for name in parts[0].columns},
+            np.concatenate(lines) if len(lines) == len(parts) else None,
+            tuple(line for part in parts for line in part.skipped),
+            tuple(
+                replace(problem, row=start + (problem.row or 0))
+                for part, start in zip(parts, starts, strict=False)
+                for problem in part.problems
+            ),
+            parts[0].separator if len({part.separator for part in parts}) == 1 else None,
+        )
 
     def __len__(self) -> int:
         return next((len(column.index) for column in self.columns.values()), 0)
@@ -119,7 +149,7 @@ def _series_column(series: "pd.Series[Any]") -> RawColumn:
         cells = series.where(series.notna(), None)
         return RawColumn.of(cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells)
     codes, distinct = series.factorize()
-    values = distinct.tolist()
+    values: list[Any] = distinct.tolist()
     if str(series.dtype).lower() == "float32":  # 23.1 as it was written, not 23.100000381
         values = [float(str(np.float32(value))) for value in values]
     return RawColumn([*values, None], np.where(codes < 0, len(values), codes).astype(np.int32)).compact()

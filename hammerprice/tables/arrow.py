@@ -1,0 +1,65 @@
+"""Arrow arrays as raw columns, and Parquet files as tables."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from hammerprice.tables.limits import Limits
+from hammerprice.tables.table import RawColumn, Table, require_distinct
+
+CHUNK_ROWS = 32_768
+
+
+def raw_column(array: pa.Array) -> RawColumn:
+    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+        return RawColumn.of(array.to_pylist())
+    coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+    values = _plain(coded.dictionary).to_pylist()
+    index = coded.indices
+    if index.null_count:
+        index = index.cast(pa.int32()).fill_null(len(values))
+        values.append(None)
+    return RawColumn(values, np.from_dlpack(index).astype(np.int32, copy=False))
+
+
+def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_metadata(stream)
+    limits.check_shape(metadata.num_rows, metadata.num_columns)
+    limits.check_bytes(_unpacked_size(metadata))
+    names = metadata.schema.to_arrow_schema().names
+    require_distinct(names)
+    # Read as dictionaries, a long text that every row repeats is held once.
+    leaves = list(range(metadata.num_columns))
+    file = pq.ParquetFile(
+        stream, metadata=metadata, read_dictionary=leaves, pre_buffer=False, buffer_size=1 << 16
+    )
+    if not metadata.num_rows:
+        yield Table({name: RawColumn.of([]) for name in names})
+    for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
+        yield Table(
+            {name: raw_column(array).compact() for name, array in zip(names, batch.columns, strict=True)}
+        )
+
+
+def _unpacked_size(metadata: "pa.parquet.FileMetaData") -> int:
+    size = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for at in range(group.num_columns):
+            column, width = group.column(at), metadata.schema.column(at).length
+            size += max(column.total_uncompressed_size, column.num_values * max(width, 1))
+    return size
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    """The values in a type that Python has."""
+    if pa.types.is_float32(values.type):  # 23.1 as it was written, not 23.100000381
+        return values.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_timestamp(values.type):
+        return values.cast(pa.timestamp("us", values.type.tz), safe=False)
+    if pa.types.is_binary(values.type):  # text, from writers that do not mark it as such
+        return values.cast(pa.string())
+    return values
