@@ -1,0 +1,6 @@
+"""The one form of every served model, `intercept + sum(weight * tree(x)) + sum(curve(x))`, and its kernels."""
+
+from hammerprice.ensemble.ensemble import Ensemble, Scores
+from hammerprice.ensemble.members import Curve, Member, Tree
+
+__all__ = ["Curve", "Ensemble", "Member", "Scores", "Tree"]
