@@ -1,11 +1,13 @@
 """Arrow arrays as raw columns, and Parquet files as tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
+from hammerprice.schema import plain_number
 from hammerprice.tables.limits import Limits
 from hammerprice.tables.table import RawColumn, Table, require_distinct
 
@@ -24,6 +26,21 @@ def raw_column(array: pa.Array) -> RawColumn:
     return RawColumn(values, np.from_dlpack(index).astype(np.int32, copy=False))
 
 
+def arrow_array(raw: RawColumn) -> pa.Array:
+    """The way back: a workbook's numbers stay numbers, and a column of mixed types becomes text."""
+    if raw.typed is not None:
+        return raw.typed
+    types = set(map(type, raw.values)) - {type(None)}
+    values = [plain_number(value) if isinstance(value, float) else value for value in raw.values]
+    if types == {float} or types == {bool}:
+        return pa.array(values).take(raw.index)
+    texts = [None if value is None else str(value) for value in values]
+    blank = np.array([not text for text in texts], bool)[raw.index]
+    return pa.DictionaryArray.from_arrays(
+        pa.array(raw.index, mask=blank), pa.array([t or "" for t in texts], pa.string())
+    )
+
+
 def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
     import pyarrow.parquet as pq
 
@@ -40,9 +57,8 @@ def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
     if not metadata.num_rows:
         yield Table({name: RawColumn.of([]) for name in names})
     for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-        yield Table(
-            {name: raw_column(array).compact() for name, array in zip(names, batch.columns, strict=True)}
-        )
+        columns = [replace(raw_column(array).compact(), typed=array) for array in batch.columns]
+        yield Table(dict(zip(names, columns, strict=True)))
 
 
 def _unpacked_size(metadata: "pa.parquet.FileMetaData") -> int:

@@ -14,6 +14,7 @@ from hammerprice.values import name_key, quote
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class RawColumn:
 
     values: Sequence[object]
     index: NDArray[np.int32]
+    typed: "pa.Array | None" = None  # a Parquet column as it was, to be written back unchanged
 
     @classmethod
     def of(cls, cells: Iterable[object]) -> Self:

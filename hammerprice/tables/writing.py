@@ -1,0 +1,152 @@
+"""Results as CSV, Parquet or xlsx. A file appears whole or not at all, and its text is never a formula."""
+
+import gzip
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import IO, cast
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from hammerprice.errors import InvalidOption, TooLarge
+
+Writer = Callable[[IO[bytes], Iterator[pa.Table]], None]
+
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+FORMULA = r"^(?:[\t\r]|\s*[-+=@])"
+SIGNED_NUMBER = r"^\s*[-+][0-9.,]*(?:[eE][-+]?[0-9]+)?\s*$"  # starts as a formula does, and can do nothing
+# Text that a sheet may hold as a number or a date without changing how it reads.
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]?[1-9])?")
+_PLAIN_DATE = re.compile(r"(?:19[1-9]|2[0-9][0-9])[0-9]-(?:0[1-9]|1[0-2])-[0-3][0-9]")
+
+
+def write_tables(path: Path, tables: Iterable[pa.Table]) -> None:
+    """Write tables of one schema as one file, in the format that its name ends with."""
+    write = _writer_for(path)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            write(file, iter(tables))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InvalidOption(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def csv_bytes(table: pa.Table) -> bytes:
+    buffer = io.BytesIO()
+    write_csv(buffer, iter([table]))
+    return buffer.getvalue()
+
+
+def write_csv(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
+    for at, table in enumerate(tables):
+        names = _defused(pa.array(table.column_names, pa.string())).to_pylist()
+        safe = pa.table([_defused(_flat(column.combine_chunks())) for column in table.columns], names=names)
+        quoting = "needed" if re.search(r'[",\r\n]', "".join(names)) else "none"
+        csv.write_csv(safe, file, csv.WriteOptions(include_header=at == 0, quoting_header=quoting))
+
+
+def _write_gzip(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
+    with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed:
+        write_csv(cast(IO[bytes], packed), tables)
+
+
+def _write_parquet(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
+    import pyarrow.parquet as pq
+
+    first = next(tables)
+    # Dictionaries are this program's way of holding text, not a type that the user chose.
+    schema = pa.schema(field.with_type(_value_type(field.type)) for field in first.schema)
+    with pq.ParquetWriter(file, schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(schema))
+
+
+def _write_xlsx(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
+    from xlsxwriter import Workbook
+
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with Workbook(file, options | {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(_sheet_rows(tables)):
+            if row == SHEET_ROWS or len(cells) > SHEET_COLUMNS:
+                raise TooLarge("The result does not fit a sheet. Write it as .csv or .parquet.")
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str):  # write() would look for formulas and links in it
+                    sheet.write_string(row, column, cell)
+                elif cell is not None:
+                    sheet.write(row, column, cell)
+
+
+WRITERS: dict[str, Writer] = {
+    ".csv": write_csv,
+    ".csv.gz": _write_gzip,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
+}
+
+
+def _writer_for(path: Path) -> Writer:
+    for ending, writer in WRITERS.items():
+        if path.name.lower().endswith(ending):
+            return writer
+    raise InvalidOption(f"Cannot tell the format of {path}. End its name with one of {', '.join(WRITERS)}.")
+
+
+def _sheet_rows(tables: Iterator[pa.Table]) -> Iterator[tuple[object, ...]]:
+    for at, table in enumerate(tables):
+        if at == 0:
+            yield tuple(table.column_names)
+        columns = (map(_sheet_cell, _flat(column.combine_chunks()).to_pylist()) for column in table.columns)
+        yield from zip(*columns, strict=True)
+
+
+def _sheet_cell(cell: object) -> object:
+    if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
+    if isinstance(cell, str) and _PLAIN_DATE.fullmatch(cell):
+        try:
+            return date.fromisoformat(cell)
+        except ValueError:
+            return cell
+    too_long = isinstance(cell, int) and abs(cell) >= 10**15  # a sheet keeps 15 digits
+    return str(cell) if too_long else cell
+
+
+def _value_type(kind: pa.DataType) -> pa.DataType:
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def _flat(array: pa.Array) -> pa.Array:
+    """Lists, bytes and the like as text, since a cell cannot hold them."""
+    kind = _value_type(array.type)
+    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or kind in (pa.string(), pa.large_string()):
+        return array
+    values = (
+        each.decode(errors="replace") if isinstance(each, bytes) else each for each in array.to_pylist()
+    )
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _defused(array: pa.Array) -> pa.Array:
+    """An apostrophe before any text that a spreadsheet would run."""
+    if pa.types.is_dictionary(array.type):
+        return _defused(array.dictionary).take(array.indices)
+    if array.type not in (pa.string(), pa.large_string()):
+        return array
+    risky = pc.and_not(
+        pc.match_substring_regex(array, FORMULA), pc.match_substring_regex(array, SIGNED_NUMBER)
+    )
+    return pc.if_else(risky, pc.utf8_replace_slice(array, 0, 0, "'"), array) if risky.true_count else array

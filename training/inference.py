@@ -1,0 +1,254 @@
+"""Decide what each column of a table of sales is. Whatever the recipe says comes first."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import cast
+
+import numpy as np
+
+from hammerprice.arrays import Integers
+from hammerprice.schema import Column, Kind
+from hammerprice.tables.table import RawColumn, Table
+from hammerprice.values import (
+    DecimalMark,
+    Unreadable,
+    is_blank,
+    label_key,
+    parse_day,
+    parse_label,
+    parse_number,
+    quote,
+    unit_of,
+)
+from training.notation import DAY_ORDERS, MARKS, readings, settle_day_order, settle_decimals
+from training.recipe import ColumnRecipe, Recipe
+
+IDENTIFIER, ALWAYS_BLANK, DROPPED = "identifier", "always blank", "dropped"
+
+SAMPLE_ROWS = 4_000
+STRAY_SHARE = 0.05  # up to this share of other text, a column still holds numbers or dates
+STRAY_WORDS = 3  # so it does with this few different words, such as "unknown", in under half of the rows
+FEW_LEVELS = 10  # this few different numbers, with text among them, do as well as labels
+MOST_UNITS = 3  # more are not units: "310 G", "12 Main St"
+ROWS_TO_JUDGE = 20  # among fewer rows, every label may be unique by chance
+
+ID_WORDS = {"id", "uuid", "guid", "key", "serial", "vin", "ref", "reference", "sku"}
+CODE_WORDS = ID_WORDS | {"code", "zip", "zipcode", "postcode"}
+NUMBERED_THINGS = {"lot", "item", "sale", "stock", "invoice", "order", "serial", "row", "record", "listing"}
+SALE_WORDS = ("sale", "sold", "auction", "clos", "transaction", "order")
+OTHER_EVENTS = (
+    "birth",
+    "dob",
+    "built",
+    "made",
+    "manufact",
+    "regist",
+    "servic",
+    "inspect",
+    "expir",
+    "warrant",
+)
+
+
+@dataclass(frozen=True)
+class Inferred:
+    columns: tuple[Column, ...]  # the target among them
+    ignored: dict[str, str]  # why, by name
+    id_column: str | None
+    date_column: str | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a column's filled rows look like."""
+
+    name: str
+    sample: Sequence[tuple[object, int]]  # values of evenly spread rows, with their counts
+    filled: int
+    uniqueness: float  # different values per filled row, within each file
+    counts_rows: bool  # it runs 0, 1, 2... or 1, 2, 3...
+
+    @property
+    def words(self) -> list[str]:
+        return re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower()) or [""]
+
+    @property
+    def named_as_id(self) -> bool:
+        *start, last = self.words
+        numbered = last in {"no", "nr", "num", "number", "#"} and NUMBERED_THINGS.issuperset(start)
+        return (
+            last in ID_WORDS or numbered or self.words == ["lot"] or (last.endswith("id") and self.is_whole)
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        """Every row has a value of its own."""
+        return self.uniqueness >= 0.99 and self.filled >= ROWS_TO_JUDGE
+
+
+def infer_columns(
+    table: Table,
+    recipe: Recipe,
+    files: Integers,
+    *,
+    day_first: bool | None = None,
+    decimal: DecimalMark | None = None,
+) -> Inferred:
+    """`files` numbers the file that each row came from. The table's names are spelled as the recipe's."""
+    ignored = dict.fromkeys(recipe.drop, DROPPED)
+    evidence = {
+        name: _evidence(name, raw, files) for name, raw in table.columns.items() if name not in ignored
+    }
+    kinds: dict[str, Kind] = {}
+    notes: list[str] = []
+    for name, seen in evidence.items():
+        kind = _declared_kind(name, recipe) or _kind(seen, notes)
+        if kind in (IDENTIFIER, ALWAYS_BLANK):
+            ignored[name] = kind
+        elif seen.filled or (kind == "category" and _labels(table.columns[name], ())):  # NA is a label
+            kinds[name] = cast(Kind, kind)
+        else:
+            ignored[name] = ALWAYS_BLANK
+    ids = [seen for name, seen in evidence.items() if ignored.get(name) == IDENTIFIER and seen.named_as_id]
+    dates = [evidence[name] for name, kind in kinds.items() if kind == "date"]
+    return Inferred(
+        _columns(table, kinds, recipe, day_first, decimal),
+        ignored,
+        recipe.id or next((seen.name for seen in ids if seen.uniqueness >= 0.99), None),
+        recipe.date or _sale_date(dates, len(table), notes),
+        tuple(notes),
+    )
+
+
+def _evidence(name: str, raw: RawColumn, files: Integers) -> Evidence:
+    filled = ~np.array([is_blank(value) for value in raw.values], bool)[raw.index]
+    codes, files = raw.index[filled], files[filled]
+    spread = codes[:: len(codes) // SAMPLE_ROWS + 1]
+    sample = [(raw.values[code], count) for code, count in Counter(spread.tolist()).items()]
+    different = sum(
+        np.count_nonzero(np.bincount(codes[files == file])) for file in range(files.max(initial=0) + 1)
+    )
+    start = [str(raw[row]).removesuffix(".0") for row in range(min(len(raw.index), ROWS_TO_JUDGE))]
+    counts_rows = any(start == [str(first + n) for n in range(ROWS_TO_JUDGE)] for first in (0, 1))
+    return Evidence(name, sample, len(codes), int(different) / max(len(codes), 1), counts_rows)
+
+
+def _declared_kind(name: str, recipe: Recipe) -> str | None:
+    told = recipe.columns.get(name, ColumnRecipe())
+    if name == recipe.id:
+        return IDENTIFIER
+    if name == recipe.date:
+        return "date"
+    if told.kind:
+        return told.kind
+    if told.order or name in recipe.keys or name == recipe.group:
+        return "category"
+    if name == recipe.target or told.blank_values or told.blank_below is not None:
+        return "number"
+    return None
+
+
+def _kind(seen: Evidence, notes: list[str]) -> str:
+    if not seen.filled:
+        return ALWAYS_BLANK
+    if (seen.counts_rows and seen.is_whole) or (seen.named_as_id and seen.uniqueness > 0.5):
+        return IDENTIFIER
+    if _holds_dates(seen):
+        return "date"
+    if seen.words[-1] not in CODE_WORDS and _holds_numbers(seen, notes):
+        return "number"
+    return IDENTIFIER if seen.uniqueness > 0.95 and seen.filled >= ROWS_TO_JUDGE else "category"
+
+
+def _holds_dates(seen: Evidence) -> bool:
+    numbers_count = any(word.endswith("date") or word == "datum" for word in seen.words)
+
+    def is_date(value: object) -> bool:
+        if not numbers_count and not isinstance(value, date) and readings(parse_number, value, MARKS):
+            return False
+        return bool(readings(parse_day, value, DAY_ORDERS))
+
+    dates = sum(count for value, count in seen.sample if is_date(value))
+    return dates > sum(count for _, count in seen.sample) / 2
+
+
+def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
+    """Stray words do not make labels of a column of numbers: they are refused when it is read."""
+    numbers, strays = Counter[object](), Counter[str]()
+    for value, count in seen.sample:
+        if readings(parse_number, value, MARKS):
+            numbers[value] += count
+        else:
+            strays[str(value).strip().lower()] += count
+    units = sorted({unit_of(value) for value in numbers if isinstance(value, str)} - {""})
+    few_rows = strays.total() <= max(2, STRAY_SHARE * numbers.total())
+    are_stray = strays.total() < numbers.total() and (few_rows or len(strays) <= STRAY_WORDS)
+    if len(units) > MOST_UNITS or not are_stray:
+        return False
+    if strays and len(numbers) <= (FEW_LEVELS if few_rows else 3 * FEW_LEVELS):
+        notes.append(f"{seen.name} is read as labels, since it holds {quote(min(strays))} among its numbers.")
+        return False
+    if len(units) > 1:
+        notes.append(f"{seen.name} mixes the units {', '.join(units)}. Its numbers are not converted.")
+    return True
+
+
+def _sale_date(dates: Sequence[Evidence], rows: int, notes: list[str]) -> str | None:
+    usable = [
+        seen.name
+        for seen in dates
+        if seen.filled >= 0.9 * rows and not any(word in seen.name.lower() for word in OTHER_EVENTS)
+    ]
+    named = [name for name in usable if name.lower() == "date" or any(w in name.lower() for w in SALE_WORDS)]
+    if len(named or usable) == 1:
+        return (named or usable)[0]
+    if dates:
+        names = ", ".join(seen.name for seen in dates)
+        notes.append(f"No column is clearly the date of the sale. If one of {names} is, name it with --date.")
+    return None
+
+
+def _columns(
+    table: Table,
+    kinds: Mapping[str, Kind],
+    recipe: Recipe,
+    day_first: bool | None,
+    decimal: DecimalMark | None,
+) -> tuple[Column, ...]:
+    told = {name: recipe.columns.get(name, ColumnRecipe()) for name in kinds}
+    unsettled = [
+        name for name, kind in kinds.items() if kind == "number" and not (told[name].decimal or decimal)
+    ]
+    marks = settle_decimals(table, unsettled)
+    columns = []
+    for name, kind in kinds.items():
+        own = told[name]
+        column = Column(name, kind, own.label, blank_below=own.blank_below, blank_values=own.blank_values)
+        if kind == "number":
+            column = replace(column, decimal=own.decimal or decimal or marks[name])
+        elif kind == "date":
+            order = day_first if own.day_first is None else own.day_first
+            column = replace(column, day_first=settle_day_order(table, name) if order is None else order)
+        else:
+            column = replace(column, labels=_labels(table.columns[name], own.order), ordered=bool(own.order))
+        columns.append(column)
+    return tuple(columns)
+
+
+def _labels(raw: RawColumn, order: Sequence[str]) -> tuple[str, ...]:
+    """The recipe's order, then the other labels alphabetically, each in its most frequent spelling."""
+    spellings: Counter[str] = Counter()
+    for value, count in zip(raw.values, raw.counts().tolist(), strict=True):
+        with suppress(Unreadable):  # reported with its line when the cells are made
+            if label := parse_label(value):
+                spellings[label] += count
+    by_key = {
+        label_key(label): label for label in sorted(spellings, key=lambda label: (spellings[label], label))
+    }
+    listed = {label_key(label): label for label in map(parse_label, order) if label}
+    return (*listed.values(), *(by_key[key] for key in sorted(by_key.keys() - listed.keys())))

@@ -1,0 +1,261 @@
+"""Past sales, ready to learn from. Their cells are made by the code that serving uses."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self, TypedDict, Unpack
+
+import numpy as np
+
+from hammerprice.arrays import Cells, Floats, Integers, Mask
+from hammerprice.errors import InvalidRows, Problem, UnfitData
+from hammerprice.lots import LotReader, Lots, read_cells
+from hammerprice.schema import Column, Schema, Target, Value
+from hammerprice.tables.lookup import Lookup
+from hammerprice.tables.reading import read_table
+from hammerprice.tables.table import RawColumn, Table
+from hammerprice.values import DecimalMark, quote
+from training.inference import ALWAYS_BLANK, Inferred, infer_columns
+from training.recipe import ColumnRecipe, Recipe, load_recipe
+from training.sources import Sources, all_shipped, fit_recipe, names_in, recognised_recipe
+from training.targets import choose_link, has_target, yes_no_labels
+
+LINES_SHOWN = 5
+ROWS_IN_A_TOTAL = 5  # fewer may add up to the next price by chance
+AS_LABELS = 'If the column holds labels, give it kind = "category" in a recipe.'
+
+
+class Options(TypedDict, total=False):
+    """What the caller may say on top of the recipe. `day_first` and `decimal` hold for every column."""
+
+    target: str | None
+    date: str | None
+    id: str | None
+    lookup: Path | None
+    day_first: bool | None
+    decimal: DecimalMark | None
+
+
+@dataclass(frozen=True)
+class Sales:
+    schema: Schema
+    cells: Cells  # oldest first, where there is a date
+    target: Floats  # as in the file, not through the link; 0 and 1 for no and yes
+    ids: list[Value] | None
+    digest: str
+    recipe: Recipe  # the one chosen, with the options and what was inferred of id, date and link folded in
+    notes: tuple[str, ...] = ()  # sentences for the user
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Integers | Mask | slice) -> Self:
+        ids = self.ids and [self.ids[row] for row in np.arange(len(self))[rows].tolist()]
+        return replace(self, cells=self.cells[rows], target=self.target[rows], ids=ids)
+
+
+def load_sales(
+    files: Sequence[Path], *, recipe: str | Path | Recipe | None = None, **options: Unpack[Options]
+) -> Sales:
+    """With no recipe, a shipped one is used if it recognises the columns."""
+    if not files:
+        raise UnfitData("There are no sales to learn from. Give at least one file.")
+    chosen = load_recipe(recipe) if isinstance(recipe, str | Path) else recipe
+    expected = [name for each in ([chosen] if chosen else all_shipped().values()) for name in names_in(each)]
+    expected += filter(None, _roles(options).values())
+    return _sales([(str(file), read_table(Path(file), expected=expected)) for file in files], chosen, options)
+
+
+def sales_from_table(table: Table, recipe: Recipe | None = None, **options: Unpack[Options]) -> Sales:
+    return _sales([("the table", table)], recipe, options)
+
+
+def _roles(options: Options) -> dict[str, str | None]:
+    return {"target": options.get("target"), "date": options.get("date"), "id": options.get("id")}
+
+
+def _sales(tables: Sequence[tuple[str, Table]], recipe: Recipe | None, options: Options) -> Sales:
+    recipe, notes = (recipe, []) if recipe else recognised_recipe(tables[0][1])
+    notes += [note for name, table in tables for note in _skipped_notes(name, table)]
+    sources = Sources.merge(tables, names_in(recipe))
+    if sources.table.problems:
+        raise sources.refusal(sources.table.problems)
+    recipe = fit_recipe(recipe, _roles(options), sources.table)
+    sources, recipe = _with_target(sources, recipe, notes)
+    sources, inferred = _inferred(sources, recipe, options, notes)
+    schema = _schema(inferred, recipe)
+    lots, target = _read(sources, schema, recipe)
+    rows = _usable_rows(sources, schema, lots, target, notes)
+    schema = replace(schema, target=_linked(schema.target, target[rows], recipe, notes))
+    found = {"id": schema.id_column, "date": schema.date_column, "link": schema.target.link}
+    ids = list(lots.ids) if schema.id_column else None
+    sales = Sales(schema, lots.cells, target, ids, "", recipe.model_copy(update=found), tuple(notes)).take(
+        rows
+    )
+    return replace(sales, digest=_digest(sales))
+
+
+def _skipped_notes(name: str, table: Table) -> list[str]:
+    notes = [f"Skipped in {name}, {skipped}." for skipped in table.skipped[:LINES_SHOWN]]
+    more = len(table.skipped) - LINES_SHOWN
+    return notes + [f"Skipped {more:,} more such lines in {name}."] * (more > 0)
+
+
+def _with_target(sources: Sources, recipe: Recipe, notes: list[str]) -> tuple[Sources, Recipe]:
+    """Keep the rows that have a target, before anything is inferred from notes and unsold lots."""
+    name = recipe.target or ""
+    raw, told = sources.table.columns[name], recipe.columns.get(name, ColumnRecipe())
+    labels = told.order or (told.kind != "number" and yes_no_labels(raw)) or ()
+    given = has_target(raw, labels)
+    if not len(given):
+        raise UnfitData("There are no rows below the header.")
+    if not given.any() or len(labels) not in (0, 2):
+        raise UnfitData(
+            f"The target {name!r} must hold numbers, or yes and no; its first value is {quote(raw[0])}. "
+            'For two other labels, list them in a recipe as order = ["the no", "the yes"].'
+        )
+    notes += sources.left_out(~given, f"without a usable {name}")
+    told = told.model_copy(update={"kind": "category" if labels else "number", "order": tuple(labels)})
+    return sources.take(given), recipe.model_copy(update={"columns": recipe.columns | {name: told}})
+
+
+def _inferred(
+    sources: Sources, recipe: Recipe, options: Options, notes: list[str]
+) -> tuple[Sources, Inferred]:
+    infer = partial(
+        infer_columns,
+        recipe=recipe,
+        files=sources.files,
+        day_first=options.get("day_first"),
+        decimal=options.get("decimal"),
+    )
+    try:
+        inferred = infer(sources.table)
+        if path := options.get("lookup"):  # inferred before, to know what is blank; and after, for new labels
+            sources = _looked_up(sources, inferred, recipe, Path(path), notes)
+            inferred = infer(sources.table)
+    except InvalidRows as error:
+        raise sources.refusal(error.problems) if len(sources.names) > 1 else error from None
+    notes += inferred.notes
+    return sources, inferred
+
+
+def _looked_up(sources: Sources, inferred: Inferred, recipe: Recipe, path: Path, notes: list[str]) -> Sources:
+    lookup = Lookup.read(path, sources.table)
+    empty = [Column(name, "category") for name, why in inferred.ignored.items() if why == ALWAYS_BLANK]
+    inputs = [column for column in inferred.columns if column.name != recipe.target]
+    table, counts = lookup.fill(sources.table, inputs + empty)
+    filled = ", ".join(f"{count:,} in {name}" for name, count in counts.items() if count)
+    notes.append(f"Blanks filled from {path}, joined on {lookup.key}: {filled or 'none'}.")
+    if unused := [name for name in lookup.side.columns if not table.find(name)]:
+        notes.append(f"Not used from {path}, as the sales have no such columns: {', '.join(unused)}.")
+    return replace(sources, table=table)
+
+
+def _schema(inferred: Inferred, recipe: Recipe) -> Schema:
+    columns = {column.name: column for column in inferred.columns}
+    target = columns.pop(recipe.target or "")
+    if not columns:
+        ignored = "".join(f" {name}: {why}." for name, why in inferred.ignored.items())
+        raise UnfitData(f"No column is left to predict {target.name!r} from.{ignored}")
+    if inferred.date_column and inferred.date_column not in columns:
+        raise UnfitData(f"The date column {inferred.date_column!r} is always blank. Fill it, or remove it.")
+    return Schema(
+        tuple(columns.values()),
+        Target(replace(target, ordered=False), recipe.link or "identity", recipe.currency),
+        inferred.id_column,
+        inferred.date_column,
+        recipe.group if recipe.group in columns else None,
+        tuple(name for name in recipe.keys if name in columns),
+        tuple(name for name in recipe.ask_for if name in columns),
+        tuple(inferred.ignored.items()),
+    )
+
+
+def _read(sources: Sources, schema: Schema, recipe: Recipe) -> tuple[Lots, Floats]:
+    def with_cure(problem: Problem) -> Problem:
+        guessed = problem.column in schema.names and problem.column != schema.date_column
+        told = recipe.columns.get(problem.column or "", ColumnRecipe())
+        if guessed and not told.kind and problem.message.startswith("Expected a"):
+            return replace(problem, message=f"{problem.message} {AS_LABELS}")
+        return problem
+
+    lots = LotReader(schema).read(sources.table)
+    target, problems = read_cells(schema.target.column, sources.table, schema.target.column.name)
+    if lots.problems or problems:
+        raise sources.refusal([*map(with_cure, lots.problems), *problems])
+    return lots, target
+
+
+def _usable_rows(sources: Sources, schema: Schema, lots: Lots, target: Floats, notes: list[str]) -> Integers:
+    """The rows to learn from, oldest first."""
+    name = schema.target.column.name
+    days = lots.cells[:, schema.position(schema.date_column)] if schema.date_column else np.zeros(len(lots))
+    unusable = np.isnan(target) | ((target > 1) | (target < 0) if schema.target.is_yes_no else False)
+    faults = {
+        f"without a usable {name}": unusable,
+        f"whose {name} is not above zero": (target <= 0) & (schema.target.link == "log"),
+        f"without a {schema.date_column}": np.isnan(days),
+        "repeating an earlier sale": _repeats(sources, schema, lots, target),
+        f"whose {name} is the total of the rows above": _is_total(sources, lots, target),
+    }
+    kept = np.ones(len(lots), bool)
+    for why, rows in faults.items():
+        notes += sources.left_out(rows & kept, why)
+        kept &= ~rows
+    if not kept.any():
+        raise UnfitData(f"No sale is left to learn from. {' '.join(notes)}")
+    return np.flatnonzero(kept)[np.argsort(days[kept], kind="stable")]
+
+
+def _repeats(sources: Sources, schema: Schema, lots: Lots, target: Floats) -> Mask:
+    """Rows equal to an earlier one in id, target and every column that all files have.
+
+    With no id, two equal rows of one file may be twin lots. Each then cancels one row of another file.
+    """
+    repeats = np.zeros(len(lots), bool)
+    has_id = np.array([each is not None for each in lots.ids]) & (schema.id_column in sources.shared)
+    ids = RawColumn.of(lots.ids)
+    suspects = np.flatnonzero(np.where(has_id, ids.counts()[ids.index] > 1, len(sources.names) > 1))
+    shared = [at for at, name in enumerate(schema.names) if name in sources.shared]
+    facts = np.column_stack(
+        [lots.cells[suspects][:, shared], target[suspects], (ids.index * has_id)[suspects]]
+    )
+    seen: dict[bytes, list[int]] = {}  # how many such rows each file has had so far
+    for row, fact in zip(suspects.tolist(), facts, strict=True):
+        counts = seen.setdefault(fact.tobytes(), [0] * len(sources.names))
+        file = sources.files[row]
+        repeats[row] = counts[file] < max(counts) or (has_id[row] and any(counts))
+        counts[file] += 1
+    return repeats
+
+
+def _is_total(sources: Sources, lots: Lots, target: Floats) -> Mask:
+    """A file's last row that sums the others is a total, even where no word says so."""
+    totals = np.zeros(len(lots), bool)
+    for file in np.unique(sources.files):
+        *above, last = np.flatnonzero(sources.files == file).tolist()
+        if len(above) >= ROWS_IN_A_TOTAL and target[last] > max(1, *target[above]):
+            totals[last] = np.isclose(target[last], np.nansum(target[above]))
+    return totals
+
+
+def _linked(target: Target, values: Floats, recipe: Recipe, notes: list[str]) -> Target:
+    if recipe.link or target.is_yes_no:
+        return target
+    positive = values[values > 0]
+    if 0.95 * len(values) < len(positive) < len(values) and choose_link(positive) == "log":
+        notes.append(
+            f"{target.column.name} is learned as it is, since {len(values) - len(positive):,} of its values "
+            'are not above zero. If those are unsold lots, blank them or set link = "log" in a recipe.'
+        )
+    return replace(target, link=choose_link(values))
+
+
+def _digest(sales: Sales) -> str:
+    digest = hashlib.sha256(repr((sales.schema.columns, sales.schema.target)).encode())
+    digest.update(np.ascontiguousarray(sales.cells).data)
+    digest.update(sales.target.data)
+    return digest.hexdigest()
