@@ -85,10 +85,10 @@ class Completion:
     def _fillable(self) -> Mask:
         return np.asarray(~np.isnan(self.fills).all(axis=0))
 
-    def reacts_to(self, column: int, values: Floats) -> bool:
-        """Whether setting the column to these values could change what is filled in."""
+    def reacts_to(self, column: int, values: Floats) -> Mask:
+        """For each value, whether setting the column to it could change what is filled in."""
         steers = column == self.group or column in self.keys[:, 0]
-        return steers or bool(self._fillable[column] and np.isnan(values).any())
+        return np.asarray(steers | (self._fillable[column] & np.isnan(values)))
 
     def complete(self, cells: Cells) -> Completed:
         completed = Completed(cells.copy(), np.empty(len(cells), np.int32))

@@ -1,0 +1,23 @@
+"""The list of commands. Each imports its libraries when it runs, so that `--help` answers at once."""
+
+import typer
+
+from cli import models
+from cli.terminal import err, plain
+from hammerprice.errors import HammerpriceError
+
+app = typer.Typer(
+    help="Learn from past sales; answer what a lot will fetch, how sure that is, and why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    try:
+        app()
+    except HammerpriceError as error:
+        err.print(f"Error: {plain(error)}", style="red", soft_wrap=True)
+        raise SystemExit(1) from None

@@ -1,0 +1,182 @@
+"""What was assumed about each lot, and what about it deserves a warning."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import TypedDict
+
+import numpy as np
+
+from hammerprice.arrays import Cells, Floats, Integers, Mask
+from hammerprice.completion import Completed, Completion
+from hammerprice.jit import kernel
+from hammerprice.lots import Lots
+from hammerprice.manifest import Manifest
+from hammerprice.schema import Schema, Value
+from hammerprice.suggestions import did_you_mean
+from hammerprice.values import format_day, quote
+from hammerprice.wording import spoken
+
+STALE_AFTER_DAYS = 183
+RARELY_BLANK = 0.02
+IMPORTANT_SHARE = 0.05
+MAX_UNKNOWN_NAMED = 10
+
+# What the kernel found in a cell.
+PLAIN, FILLED, UNUSUAL, MISSING, STALE, EARLY, AMBIGUOUS = range(7)
+
+
+class Doubt(TypedDict):
+    code: str
+    column: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Rows with nothing to say have no entry."""
+
+    assumed: dict[int, dict[str, Value]]
+    warnings: dict[int, list[Doubt]]
+    grave: Mask  # (rows,): confidence is low whatever the interval says
+
+
+class Inspector:
+    def __init__(self, manifest: Manifest, completion: Completion) -> None:
+        self.schema = schema = manifest.schema
+        self.completion = completion
+        self.sale_days = manifest.sale_days or (math.nan, math.nan)
+        self.numbers = [at for at, column in enumerate(schema.columns) if column.kind == "number"]
+        keys = [schema.position(name) for name in schema.key_columns]
+        asked = [at for at in keys if schema.names[at] in schema.ask_for]
+        self._watched = (
+            np.array(self.numbers, np.int64),
+            np.array(_expected_columns(manifest), np.int64),
+            np.array([*asked, *(at for at in keys if at not in asked)], np.int64),
+        )
+        self._date = -1 if schema.date_column is None else schema.position(schema.date_column)
+        # Finding the nearest of thousands of labels costs more than a prediction.
+        self._unseen = lru_cache(4_096)(partial(_unseen_label, schema))
+        self._unknown = lru_cache(256)(partial(_unknown_column, schema))
+
+    def inspect(self, lots: Lots, completed: Completed) -> Doubts:
+        found = np.zeros(lots.cells.shape, np.uint8)
+        doubts = Doubts({}, {}, np.zeros(len(lots), np.bool_))
+        known = (self.completion.low, self.completion.high, self.completion.ambiguous)
+        arguments = (completed.cells, completed.profile, known, self._watched, self._date, self.sale_days)
+        if _inspect(lots.cells, *arguments, found, doubts.grave):
+            self._describe_findings(found, completed, doubts)
+        for row, labels in lots.unseen.items():
+            doubts.warnings.setdefault(row, []).extend(self._unseen(*each) for each in labels.items())
+        for row, names in lots.unknown_columns.items():
+            doubts.warnings.setdefault(row, []).extend(map(self._unknown, names[:MAX_UNKNOWN_NAMED]))
+        return doubts
+
+    def _describe_findings(self, found: Integers, completed: Completed, doubts: Doubts) -> None:
+        places = found.nonzero()
+        findings = (*places, found[places], completed.cells[places])
+        for row, at, finding, cell in zip(*(part.tolist() for part in findings), strict=True):
+            column = self.schema.columns[at]
+            if finding == FILLED:
+                doubts.assumed.setdefault(row, {})[column.name] = column.show(cell)
+            else:
+                code, message = self._warning(finding, at, cell, int(completed.profile[row]))
+                doubts.warnings.setdefault(row, []).append(
+                    Doubt(code=code, column=column.name, message=message)
+                )
+
+    def _warning(self, finding: int, at: int, cell: float, profile: int) -> tuple[str, str]:
+        column = self.schema.columns[at]
+        value = spoken(column.show(cell))
+        first, last = self.sale_days
+        if finding == MISSING:
+            return (
+                "missing_value",
+                f"{column.label} is blank, though it matters and is nearly always known.",
+            )
+        if finding == STALE:
+            return "stale_model", (
+                f"{value} is {round((cell - last) / 30.44)} months after the last sale that the model knows "
+                f"({format_day(last)}), and prices may have moved. Train on newer sales."
+            )
+        if finding == EARLY:
+            return (
+                "unusual_value",
+                f"{value} is long before the first known sale ({format_day(first)}). Check it.",
+            )
+        if finding == AMBIGUOUS:
+            return "ambiguous_name", (
+                f"{value} names lots of several kinds, and the commonest was assumed. "
+                f"Give {self.schema.group_column} to settle it."
+            )
+        too_high = cell > self.completion.high[profile, self.numbers.index(at)]
+        return "unusual_value", (
+            f"{column.label} is {value}, far {'above' if too_high else 'below'} what similar sales had. Check it."
+        )
+
+
+def _expected_columns(manifest: Manifest) -> list[int]:
+    """Important, rarely blank, and with no stand-in. Key columns are watched as one."""
+    schema, importance = manifest.schema, manifest.evaluation.importance
+    total = sum(max(each.permutation, 0) for each in importance)
+    alone = [
+        each for each in importance if len(each.columns) == 1 and each.columns[0] not in schema.key_columns
+    ]
+    important = [
+        schema.position(each.columns[0]) for each in alone if each.permutation > IMPORTANT_SHARE * total
+    ]
+    return [at for at in important if manifest.census[at].blank_share < RARELY_BLANK]
+
+
+def _unseen_label(schema: Schema, at: int, label: str) -> Doubt:
+    column = schema.columns[at]
+    message = f"{column.label} {quote(label)} is in no past sale.{did_you_mean(label, column.labels)}"
+    return Doubt(code="unseen_category", column=column.name, message=message)
+
+
+def _unknown_column(schema: Schema, name: str) -> Doubt:
+    message = f"The model has no column {quote(name)}, so it was not used.{did_you_mean(name, schema.names)}"
+    return Doubt(code="unknown_column", column=name, message=message)
+
+
+@kernel
+def _inspect(
+    given: Cells,
+    cells: Cells,
+    profiles: Integers,
+    known: tuple[Floats, Floats, Mask],
+    watched: tuple[Integers, Integers, Integers],
+    date: int,
+    sale_days: tuple[float, float],
+    found: Integers,
+    grave: Mask,
+) -> bool:
+    """Marks `found` (rows, columns) and `grave` (rows,). Returns whether there is any mark at all."""
+    (low, high, ambiguous), (numbers, expected, keys) = known, watched
+    marked = False
+    for row in range(len(cells)):
+        profile = profiles[row]
+        for at in range(len(numbers)):
+            if given[row, numbers[at]] < low[profile, at] or given[row, numbers[at]] > high[profile, at]:
+                found[row, numbers[at]] = UNUSUAL
+        for column in expected:
+            if math.isnan(cells[row, column]):
+                found[row, column] = MISSING
+        named = -1
+        for column in keys[::-1]:
+            if not math.isnan(given[row, column]):
+                named = column
+        if named < 0 and len(keys):
+            found[row, keys[0]] = MISSING
+        if named >= 0 and ambiguous[profile] and cells[row, named] >= 0:
+            found[row, named] = AMBIGUOUS
+        if date >= 0 and given[row, date] > sale_days[1] + STALE_AFTER_DAYS:
+            found[row, date] = STALE
+        if date >= 0 and given[row, date] < sale_days[0] - STALE_AFTER_DAYS:
+            found[row, date] = EARLY
+        for column in range(cells.shape[1]):
+            if math.isnan(given[row, column]) and not math.isnan(cells[row, column]):
+                found[row, column] = FILLED
+            grave[row] |= found[row, column] > FILLED
+            marked |= found[row, column] > PLAIN
+    return marked
