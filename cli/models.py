@@ -66,9 +66,7 @@ def show(
     say(f"Predicts {facts['target']} with the {facts['learner']} learner, trained at {facts['trained_at']}")
     say(f"on {facts['sales']:,}{' simulated' if facts['simulated'] else ''} sales{span}.")
     if evaluation.error is not None:
-        say(
-            f"Held-out {evaluation.measure}: {evaluation.error:.4g}; the baseline's is {evaluation.baseline:.4g}."
-        )
+        say(f"Held-out {evaluation.measure}: {evaluation.error:.4g} (baseline {evaluation.baseline:.4g}).")
     rows = [
         [
             column["name"],

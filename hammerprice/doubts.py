@@ -92,7 +92,7 @@ class Inspector:
         if finding == MISSING:
             return (
                 "missing_value",
-                f"{column.label} is blank, though it matters and is nearly always known.",
+                f"{column.label} is blank, though it matters. Give it if you can.",
             )
         if finding == STALE:
             return "stale_model", (

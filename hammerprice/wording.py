@@ -22,6 +22,7 @@ def money(target: Target, amount: float) -> str:
     """An amount of the target, rounded so that it claims no more than the model knows."""
     places = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(amount))) if amount else 0
     digits = f"{round(abs(amount), places):,.{max(places, 0)}f}"
+    digits = digits.rstrip("0").rstrip(".") if places > 0 else digits
     sign = "-" if amount < 0 else ""
     return (
         f"{sign}{digits} {target.currency}"

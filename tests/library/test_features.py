@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from hammerprice.completion import base_of
+from hammerprice.features import Feature, Features, Rule
+from hammerprice.schema import UNSEEN, Column, Schema, Target
+
+SCHEMA = Schema(
+    (
+        Column("day", "date"),
+        Column("made", "number"),
+        Column("model", "category", labels=("a", "b")),
+        Column("base", "category", labels=("x",)),
+    ),
+    Target(Column("price", "number")),
+)
+
+
+def derive(rule, columns, cells, tables=()):
+    features = Features.build(SCHEMA, [Feature("f", rule, columns, "f")], np.array(tables, float))
+    return features.derive(np.array(cells, float))[:, 0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "part"),
+    [
+        (Rule.YEAR, "year"),
+        (Rule.MONTH, "month"),
+        (Rule.DAY_OF_YEAR, "day_of_year"),
+        (Rule.DAY_OF_WEEK, "day_of_week"),
+    ],
+)
+def test_date_parts_equal_pandas(rule, part):
+    cells = np.zeros((100_000, 4))
+    cells[:, 0] = np.arange(-40_000, 60_000)
+    np.testing.assert_equal(derive(rule, (0,), cells), getattr(pd.to_datetime(cells[:, 0], unit="D"), part))
+
+
+def test_age_stops_at_zero_and_is_blank_without_a_year():
+    day = np.datetime64("2010-06-01").astype(int)
+    cells = [[day, made, 0, 0] for made in (2000, 2010, 2014, np.nan)]
+    np.testing.assert_equal(derive(Rule.AGE, (0, 1), cells), [10, 0, 0, np.nan])
+
+
+def test_a_look_up_falls_back_to_its_next_column():
+    tables = [np.nan, np.nan, 1, np.nan, 7, 8, 9]
+    cells = [[0, 0, model, base] for model, base in [(0, 0), (1, 0), (UNSEEN, UNSEEN), (np.nan, np.nan)]]
+    assert derive(Rule.LOOK_UP, (2, 3), cells, tables).tolist() == [1, 9, 8, 7]
+
+
+@pytest.mark.parametrize(("name", "base"), [("310SJ", 1), ("d6rXL", 2), ("3105", np.nan), ("DX140", np.nan)])
+def test_a_base_model_is_read_off_a_name_without_cutting_a_number(name, base):
+    np.testing.assert_equal(base_of(name, {"31": 0, "310": 1, "d6": 2, "d": 3}), base)
