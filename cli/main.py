@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import models
+from cli import models, score
 from cli.terminal import err, plain
 from hammerprice.errors import HammerpriceError
 
@@ -12,6 +12,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(score.score)
 app.add_typer(models.app, name="models")
 
 

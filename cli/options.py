@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,6 +14,9 @@ ModelName = Annotated[
 Version = Annotated[int | None, typer.Option("--version", metavar="N", help="Default: the live version.")]
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 03/04/2012.")
+]
+Decimal = Annotated[
+    Literal[".", ","] | None, typer.Option("--decimal", help="The decimal mark, in a number such as 1,234.")
 ]
 
 DEFAULT_MODELS = Path("models")

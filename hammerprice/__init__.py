@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hammerprice.errors import (
+    AccessDenied,
     DamagedBundle,
     HammerpriceError,
     InvalidOption,
     InvalidRows,
+    ServiceUnavailable,
     TooLarge,
     UnknownModel,
     UnreadableFile,
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
     from hammerprice.local import load
 
 __all__ = [
+    "AccessDenied",
     "Client",
     "DamagedBundle",
     "HammerpriceError",
     "InvalidOption",
     "InvalidRows",
+    "ServiceUnavailable",
     "TooLarge",
     "UnknownModel",
     "UnreadableFile",

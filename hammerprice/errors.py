@@ -66,3 +66,11 @@ class DamagedBundle(HammerpriceError):
 
 class UnfitData(HammerpriceError):
     """The sales cannot make a trustworthy model: too few, no target, or a leak."""
+
+
+class AccessDenied(HammerpriceError):
+    """The service wants an API key, or does not accept the one given."""
+
+
+class ServiceUnavailable(HammerpriceError):
+    """The service cannot be reached, stays busy, or does not answer in time."""

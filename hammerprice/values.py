@@ -22,6 +22,9 @@ MILLISECONDS_A_DAY = 86_400_000
 # These mean "blank" among numbers and dates only. Among labels they are labels.
 BLANK_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "-"})
 
+# What a word processor makes of dashes and quotes.
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u2014\u2018\u2019\u201c\u201d", "---''\"\"")
+
 
 class Unreadable(ValueError):
     """A value has no meaning in its column. The message gives cause and cure; the caller adds the place."""
@@ -31,7 +34,9 @@ def is_blank(value: object) -> bool:
     """Whether a number or date is missing."""
     if isinstance(value, str):
         return value.strip().lower() in BLANK_WORDS
-    return value is None or (isinstance(value, float | Real | Decimal | date) and value != value)
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    return value is None or (isinstance(value, float | int | date | Real) and value != value)
 
 
 def quote(value: object) -> str:
@@ -47,7 +52,7 @@ def quote(value: object) -> str:
 # Numbers
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|CNY|INR|BRL|ZAR|SEK|NOK|DKK|PLN|Rs\.?)"
-_WORD = r"[^\W\d_][^\s\d]{0,15}"
+_WORD = r"[^\W\d_][^\s\d]{0,15}[23]?"
 # Any words may follow after a space. Only known units may touch the digits, or 310G would be a number.
 _TOUCHING_UNIT = r"h|m|t|(?i:hrs?|km|mi|kg|lbs?|b?hp|kw|cc|ft|[cm]m)"
 _UNIT = rf""" {_WORD}(?: {_WORD})?| ?(?:{_CURRENCY}|[%"']|°[CF]?)|{_TOUCHING_UNIT}"""
@@ -63,7 +68,6 @@ _DIGITS = {
     )
     for mark, gap in (".,", ",.")
 }
-_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 _NOT_A_DIGIT = re.compile(r"[^0-9]")
 
 
@@ -96,7 +100,7 @@ def _amount_in(text: str) -> re.Match[str] | None:
 
 
 def _number_in(text: str, decimal: DecimalMark) -> float:
-    if text.isascii() and text.isdigit():
+    if text.isascii() and (text.replace(".", "", 1) if decimal == "." else text).isdigit():
         return float(text)
     amount = _amount_in(text)
     if amount is None or (amount["sign"] and amount["late_sign"]):
@@ -219,7 +223,7 @@ def _day_from_number(number: float) -> float:
 # A spreadsheet turns 7 into 7.00E+00, but 310E2 is a model.
 _DECIMAL_LABEL = re.compile(r"-?(?:0|[1-9][0-9]{0,30})\.[0-9]{1,30}(?:[eE][-+][0-9]{2})?")
 _COMMA_LABEL = re.compile(r"-?[0-9]+,[0-9]{1,2}")
-_GROUPED_LABEL = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.0+)?")
+_GROUPED_LABEL = re.compile(r"[1-9][0-9]{0,2}(?:[, ][0-9]{3})+(?:\.0+)?")
 _NAME_GAPS = re.compile(r"[\s_.\-\ufeff]+")
 
 
@@ -243,11 +247,12 @@ def parse_label(value: object) -> str | None:
 def label_key(label: str) -> str:
     """What labels are matched by: neither case, nor padding, nor the way a number is written counts."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    if "," in key:
-        if _COMMA_LABEL.fullmatch(key):
-            return _number_label(Decimal(key.replace(",", ".")))
-        if _GROUPED_LABEL.fullmatch(key):
-            return _number_label(Decimal(key.replace(",", "")))
+    if not key.isascii():
+        key = key.translate(_TYPOGRAPHY)
+    if _COMMA_LABEL.fullmatch(key):
+        return _number_label(Decimal(key.replace(",", ".")))
+    if _GROUPED_LABEL.fullmatch(key):
+        return _number_label(Decimal(key.replace(",", "").replace(" ", "")))
     return key
 
 

@@ -1,8 +1,8 @@
 """A program: a workbook on standard input, its largest visible sheet as JSON on standard output.
 
-A few bytes of workbook can ask for any amount of memory (one cell at XFD1048576 is enough), and the
-parser aborts its process when it is refused. So it gets a process of its own. The one argument caps
-that process's memory, in bytes; 0 is no cap.
+A small workbook can ask for gigabytes (one cell far from the rest, or one long text in every cell), and
+the parser aborts its process when it is refused them. So it gets a process of its own. The one argument
+caps that process's memory, in bytes; 0 is no cap.
 """
 
 import io

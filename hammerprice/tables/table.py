@@ -32,7 +32,7 @@ class RawColumn:
         index = []
         for cell in cells:
             key: object = cell
-            if type(cell) is not str:  # True == 1, so the type counts; a list cannot be a key at all
+            if type(cell) not in (str, int):  # True == 1, so the type counts; a list is no key at all
                 key = len(values) if isinstance(cell, Collection) else (type(cell), cell)
             code = codes.setdefault(key, len(values))
             if code == len(values):

@@ -16,6 +16,7 @@ from hammerprice.tables.table import RawColumn, SkippedLine, Table
 from hammerprice.values import quote
 
 PROGRAM = Path(__file__).with_name("sheet_process.py")
+CELL_LIMIT = b'{"error":"Cell limit exceeded'  # the parser's own
 SPARE_MEMORY = 128 << 20
 MEMORY_PER_BYTE = 4
 SECONDS_WHEN_LIMITED = 60
@@ -52,7 +53,7 @@ def _largest_sheet(content: bytes, limits: Limits) -> Any:
         )
     except subprocess.TimeoutExpired:
         raise too_large from None
-    if process.returncode < 0 or b"MemoryError" in process.stderr:
+    if process.returncode < 0 or b"MemoryError" in process.stderr or process.stdout.startswith(CELL_LIMIT):
         raise too_large
     limits.check_bytes(len(process.stdout))
     sheet = {"error": "it is damaged"} if process.returncode else orjson.loads(process.stdout)

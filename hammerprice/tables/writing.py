@@ -49,6 +49,12 @@ def csv_bytes(table: pa.Table) -> bytes:
     return buffer.getvalue()
 
 
+def parquet_bytes(table: pa.Table) -> bytes:
+    buffer = io.BytesIO()
+    _write_parquet(buffer, iter([table]))
+    return buffer.getvalue()
+
+
 def write_csv(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
     for at, table in enumerate(tables):
         names = _defused(pa.array(table.column_names, pa.string())).to_pylist()

@@ -1,0 +1,114 @@
+"""Price every row of a file into another file, a chunk at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from hammerprice.arrays import Mask
+from hammerprice.errors import PROBLEMS_SHOWN, InvalidOption, Problem, UnreadableFile
+from hammerprice.explanations import explain
+from hammerprice.model import Model
+from hammerprice.predictions import Predictions, predict
+from hammerprice.questions import ExplainQuestion, PriceQuestion
+from hammerprice.schema import Column
+from hammerprice.tables.arrow import arrow_array
+from hammerprice.tables.lookup import Lookup
+from hammerprice.tables.reading import read_chunks
+from hammerprice.tables.table import SkippedLine, Table
+from hammerprice.values import name_key
+
+
+@dataclass
+class Tally:
+    """What the chunks so far came to. Only the first few problems and skipped lines are kept."""
+
+    rows: int = 0
+    bad_rows: int = 0
+    warned_rows: int = 0
+    skipped_lines: int = 0
+    expected_total: float = 0.0
+    problems: list[Problem] = field(default_factory=list)
+    skipped: list[SkippedLine] = field(default_factory=list)
+
+    def add(self, table: Table, predictions: Predictions) -> None:
+        problems = predictions.prepared.lots.problems
+        bad = {problem.row or 0 for problem in problems}
+        for problem in problems[: PROBLEMS_SHOWN - len(self.problems)]:
+            row = self.rows + (problem.row or 0)
+            self.problems.append(Problem(row, problem.column, problem.message, problem.line))
+        self.skipped += table.skipped[: PROBLEMS_SHOWN - len(self.skipped)]
+        self.rows += len(table)
+        self.bad_rows += len(bad)
+        self.warned_rows += len(predictions.prepared.doubts.warnings.keys() - bad)
+        self.skipped_lines += len(table.skipped)
+        self.expected_total += float(np.delete(predictions.mean, list(bad)).sum())
+
+
+@dataclass(frozen=True)
+class Scorer:
+    model: Model
+    question: PriceQuestion
+    explanation: ExplainQuestion | None = None  # adds `base`, and each column's amount
+    submission: bool = False  # only the id and the prediction, as Kaggle takes them
+    lookup: Path | None = None
+    tally: Tally = field(default_factory=Tally)
+
+    def tables(self, source: Path, progress: Callable[[float], None] | None = None) -> Iterator[pa.Table]:
+        """One line for each row of the file, in its order."""
+        lookup = None
+        for table in read_chunks(source, expected=self.model.schema.known_names, progress=progress):
+            if self.lookup:
+                lookup = lookup or Lookup.read(self.lookup, table)
+            filled = lookup.fill(table, self._columns())[0] if lookup else table
+            predictions = predict(self.model, filled, self.question)
+            self.tally.add(table, predictions)
+            yield self._submission(table, predictions) if self.submission else self._full(table, predictions)
+        if not self.tally.rows:
+            raise UnreadableFile(f"{source}: There are no rows below the header.")
+
+    def _columns(self) -> list[Column]:
+        day_first, decimal = self.question.day_first, self.question.decimal
+        return [column.read_as(day_first, decimal) for column in self.model.schema.columns]
+
+    def _full(self, table: Table, predictions: Predictions) -> pa.Table:
+        answer = predictions.table()
+        added = {name: answer[name] for name in answer.column_names if name not in ("row", "line", "id")}
+        if table.lines is not None:
+            added["line"] = answer["line"]
+        if self.explanation:
+            explained = explain(self.model, predictions.prepared.lots, self.explanation)
+            amounts = {f"amount_{name}": amount for name, amount in explained.amounts().items()}
+            amounts = {"base": np.full(len(table), explained.base), **amounts}
+            added |= {name: pa.array(amount, mask=_bad(predictions)) for name, amount in amounts.items()}
+        own = {_clear_of(added, table, name): arrow_array(raw) for name, raw in table.columns.items()}
+        return pa.table(own | added)
+
+    def _submission(self, table: Table, predictions: Predictions) -> pa.Table:
+        schema = self.model.schema
+        if schema.id_column is None:
+            raise InvalidOption(
+                "A submission needs an id column, and the model has none. Train it with --id."
+            )
+        if (ids := table.find(schema.id_column)) is None:
+            raise InvalidOption(f"A submission needs the id column {schema.id_column!r}. Add it to the file.")
+        target, answer = schema.target.column, predictions.prediction
+        if schema.target.is_yes_no:
+            answer = np.array(target.labels)[(answer > 0.5).astype(int)]
+        answers = pa.array(answer, mask=_bad(predictions))
+        return pa.table({schema.id_column: arrow_array(table.columns[ids]), target.name: answers})
+
+
+def _bad(predictions: Predictions) -> Mask:
+    lots = predictions.prepared.lots
+    return np.isin(np.arange(len(lots)), [problem.row or 0 for problem in lots.problems])
+
+
+def _clear_of(added: Iterable[str], table: Table, name: str) -> str:
+    """A column of the file steps aside for an added one of the same name: `low` becomes `input_low`."""
+    taken, free = set(map(name_key, added)), name
+    while name_key(free) in taken or (free != name and table.find(free)):
+        free = f"input_{free}"
+    return free
