@@ -1,0 +1,51 @@
+// Numbers and days as a reader sees them. They are written as the library's own sentences write them.
+(() => {
+  const NOTHING = "–";
+
+  /** A function that writes a number by these options of Intl.NumberFormat, and null as a dash. */
+  function writer(options) {
+    const { format } = new Intl.NumberFormat("en-US", options);
+    return (number) => (number === null || number === undefined ? NOTHING : format(number));
+  }
+
+  const count = writer({ maximumFractionDigits: 0 });
+  const decimal = writer({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+  const rounded = writer({ maximumSignificantDigits: 3 });
+  const unrounded = writer({ maximumFractionDigits: 2, maximumSignificantDigits: 6, roundingPriority: "morePrecision" });
+  const wholePercent = writer({ style: "percent" });
+  const percent = writer({ style: "percent", minimumFractionDigits: 1 });
+
+  const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+  const day = (iso) => (iso ? calendar.format(new Date(iso)) : NOTHING);
+
+  /** A column's value. Four digits go ungrouped, as 2004 is a year more often than not. */
+  function spoken(value) {
+    if (value === null || value === undefined) return "not given";
+    if (typeof value !== "number") return value;
+    return Math.abs(value) < 10_000 ? unrounded(value).replace(",", "") : count(value);
+  }
+
+  /** How to write a target: an `estimate`, the `change` in one, an `exact` outcome, and a chart's `axis`. */
+  function amounts({ kind, currency }) {
+    const signed = (write) => (amount) => (amount < 0 ? "−" : "+") + write(Math.abs(amount));
+    if (kind === "yes/no") {
+      return {
+        estimate: wholePercent,
+        change: signed((chance) => `${(100 * chance).toFixed(1)} pts`),
+        exact: (outcome) => (outcome ? "Yes" : "No"),
+        axis: { tickformat: ".0%" },
+      };
+    }
+    const [before, after] = /^\p{L}+$/u.test(currency) ? ["", ` ${currency}`] : [currency, ""];
+    const money = (write) => (amount) =>
+      amount === null ? NOTHING : `${amount < 0 ? "−" : ""}${before}${write(Math.abs(amount))}${after}`;
+    return {
+      estimate: money(rounded),
+      change: signed(money(rounded)),
+      exact: money(unrounded),
+      axis: { tickprefix: Hammerprice.plain(before), ticksuffix: Hammerprice.plain(after) },
+    };
+  }
+
+  Object.assign(Hammerprice, { count, decimal, percent, wholePercent, day, spoken, amounts });
+})();
