@@ -2,6 +2,7 @@
 
 from hammerprice.answers import Answers
 from hammerprice.comparables import find_comparables
+from hammerprice.echo import Echoed
 from hammerprice.explanations import explain
 from hammerprice.model import Model, Rows
 from hammerprice.predictions import predict
@@ -10,6 +11,8 @@ from hammerprice.questions import ComparablesQuestion, ExplainQuestion, PriceQue
 
 def answer(model: Model, rows: Rows, question: RowQuestion) -> Answers:
     match question:
+        case PriceQuestion(echo=True):
+            return Echoed(**vars(predict(model, rows, question)), rows=rows)
         case PriceQuestion():
             return predict(model, rows, question)
         case ExplainQuestion():

@@ -48,6 +48,9 @@ class PriceQuestion(RowQuestion):
     quantile: tuple[Share, ...] = Field(
         (), max_length=20, description="Also give the price that this share of such lots sell under. Repeats."
     )
+    echo: bool = Field(
+        False, description="Hand each row back: in JSON as `given`, and in a table as the file's own columns."
+    )
 
 
 class ExplainQuestion(RowQuestion):
