@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import models, score
+from cli import evaluate, models, score, serve, train
 from cli.terminal import err, plain
 from hammerprice.errors import HammerpriceError
 
@@ -12,7 +12,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(serve.serve)
+app.command()(train.train)
 app.command()(score.score)
+app.command()(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 
 

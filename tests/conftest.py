@@ -9,6 +9,8 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+pytest_plugins = ["tests.serving"]
+
 REAL_DATA = Path(os.environ.get("HAMMERPRICE_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 TRAINING_SALES = 6_000
 

@@ -1,0 +1,87 @@
+"""Answers as JSON, CSV or Parquet. Each part of a request is rendered alone, and the parts are joined."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Protocol
+
+import orjson
+
+from app.replies import CSV, JSON, PARQUET
+from hammerprice.answers import Answers
+from hammerprice.echo import Echoed
+from hammerprice.tables.table import SkippedLine
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Format(Protocol):
+    media_type: str
+
+    def render(self, answers: Answers, first_row: int) -> tuple[Any, int]:
+        """A part, and its size in bytes."""
+
+    def join(self, parts: Sequence[Any], skipped: Sequence[SkippedLine]) -> bytes: ...
+
+
+class JsonFormat:
+    media_type = JSON
+
+    def render(self, answers: Answers, first_row: int) -> tuple[Any, int]:
+        document = answers.document()
+        if first_row and answers.prepared.lots.problems:
+            for error in (each for record in document["results"] for each in record.get("errors", ())):
+                error["row"] += first_row
+        results = orjson.dumps(document.pop("results"))
+        return (document, memoryview(results)[1:-1]), len(results)
+
+    def join(self, parts: Sequence[Any], skipped: Sequence[SkippedLine]) -> bytes:
+        head = parts[0][0] | ({"skipped": skipped} if skipped else {})
+        pieces = [piece for _, results in parts for piece in (b",", results)][1:]
+        return b"".join([orjson.dumps(head)[:-1], b',"results":[', *pieces, b"]}"])
+
+
+class TableFormat:
+    def __init__(self, media_type: str) -> None:
+        self.media_type = media_type
+
+    def render(self, answers: Answers, first_row: int) -> tuple[Any, int]:
+        import pyarrow.compute as pc
+
+        table = answers.table()
+        if not isinstance(answers, Echoed):  # which has the file's own columns in place of `row`
+            table = table.set_column(0, "row", pc.add(table["row"], first_row))
+        return table, table.nbytes
+
+    def join(self, parts: Sequence[Any], skipped: Sequence[SkippedLine]) -> bytes:
+        from hammerprice.tables.writing import csv_bytes, parquet_bytes
+
+        return (csv_bytes if self.media_type == CSV else parquet_bytes)(_joined(parts))
+
+
+def _joined(tables: Sequence["pa.Table"]) -> "pa.Table":
+    """Ids may be whole numbers in one part and text in another. Then all become text."""
+    import pyarrow as pa
+
+    alike = zip(*(table.schema for table in tables), strict=True)
+    schema = pa.schema(each[0] if len(set(each)) == 1 else each[0].with_type(pa.string()) for each in alike)
+    return pa.concat_tables(table.cast(schema) for table in tables)
+
+
+AS_JSON = JsonFormat()
+FORMATS: dict[str, Format] = {JSON: AS_JSON, CSV: TableFormat(CSV), PARQUET: TableFormat(PARQUET)}
+
+
+@lru_cache(64)
+def format_for(accept: bytes) -> Format:
+    """The format that an Accept header likes best. JSON where it names none of them."""
+    best, best_weight = JSON, 0.0
+    for offer in accept.decode("latin-1").lower().replace(" ", "").split(","):
+        media_type, *parameters = offer.split(";")
+        try:
+            weight = next((float(each[2:]) for each in parameters if each.startswith("q=")), 1.0)
+        except ValueError:
+            continue
+        if media_type in FORMATS and weight > best_weight:
+            best, best_weight = media_type, weight
+    return FORMATS[best]

@@ -1,0 +1,106 @@
+"""Running the service: its socket, and one worker process or several."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from tempfile import TemporaryDirectory
+
+from starlette.types import ASGIApp
+from uvicorn import Config, Server
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from app.logs import log, log_config
+from app.settings import Settings
+from hammerprice.errors import HammerpriceError, InvalidOption
+
+# The event loop waits this long for the GIL after each kernel while the pool is busy. Python's own is 5 ms.
+SWITCH_SECONDS = 0.0005
+KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, which must be the side that closes
+WORKER_SILENCE_SECONDS = 60
+
+
+def serve(settings: Settings, announce: Callable[[str], object]) -> None:
+    """Serve until SIGTERM or Ctrl-C. `announce` is given the address once requests can be sent."""
+    settings.keys()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again when it has drained
+    config = _config(settings)
+    with suppress(KeyboardInterrupt), _bind(settings.host, settings.port) as listener:
+        if settings.workers == 1:
+            app = _build(settings)
+            config.app = lambda: app
+        listener.listen(config.backlog)
+        announce(_address(listener))
+        if settings.workers == 1:
+            Server(config).run([listener])
+        else:
+            _supervise(config, listener)
+
+
+def _config(settings: Settings) -> Config:
+    return Config(
+        partial(_build_in_worker, settings),
+        factory=True,
+        workers=settings.workers,
+        ws="none",
+        log_config=log_config("INFO" if settings.access_log else "WARNING"),
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+        timeout_worker_healthcheck=WORKER_SILENCE_SECONDS,
+    )
+
+
+def _build(settings: Settings) -> ASGIApp:
+    gc.disable()  # nearly all that start-up makes stays for good, so searching it is wasted
+    from app.application import create_app  # the parent of several workers does without numba
+
+    app = create_app(settings)
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    return app
+
+
+def _build_in_worker(settings: Settings) -> ASGIApp:
+    try:
+        return _build(settings)
+    except HammerpriceError as error:
+        log.error("%s", error)
+        raise SystemExit(STARTUP_FAILURE) from None
+
+
+def _supervise(config: Config, listener: socket.socket) -> None:
+    with TemporaryDirectory(prefix="hammerprice-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        supervisor = Multiprocess(config, [listener])
+        supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise HammerpriceError("The workers could not start. The log above says why.")
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Bound at once, so that a port in use is found before the models are loaded."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise InvalidOption(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}"
