@@ -9,7 +9,7 @@ import numpy as np
 
 from hammerprice.arrays import Arrays, Cells, Floats, Integers, Matrix, frozen
 from hammerprice.errors import DamagedBundle
-from hammerprice.jit import kernel
+from hammerprice.jit import kernel, routine
 from hammerprice.schema import Schema
 
 DAYS_A_YEAR = 365.2425
@@ -20,11 +20,14 @@ class Rule(IntEnum):
 
     COPY = 0  # the cell itself; for a date, elapsed days
     LOOK_UP = 1  # by label, in the first of the columns whose table has an entry for the row
-    YEAR = 2
-    MONTH = 3
-    DAY_OF_YEAR = 4
-    DAY_OF_WEEK = 5
-    AGE = 6  # (date, year made): years between them, stopping at zero
+    DAY_OF_YEAR = 2
+    DAY_OF_WEEK = 3
+    AGE = 4  # (date, year made, keys...): years between them, from zero; the keys look up a blank year
+    LATENESS = 5  # (year made, keys...): that year less the one that the keys look up
+
+
+# A feature's first column is read as it is, or this many. Each further column is looked up in a table.
+PLAIN_COLUMNS = {Rule.LOOK_UP: 0, Rule.AGE: 2}
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,14 @@ class Feature:
     stands_under: str  # its entry in an explanation: a column's name, or a name of its own such as "age"
     title: str = ""  # the readable form of a name of its own
 
+    @property
+    def looked_up(self) -> tuple[int, ...]:
+        return self.columns[PLAIN_COLUMNS.get(self.rule, 1) :]
+
 
 @dataclass(frozen=True)
 class Features:
-    """`tables` joins, in the features' order, one table for each column of each LOOK_UP feature.
+    """`tables` joins, in the features' order, one table for each column that a feature looks up.
 
     A table holds the value for a blank, for an unseen label, and then for each of the column's labels.
     """
@@ -54,10 +61,10 @@ class Features:
         for feature in definitions:
             _check(schema, feature)
             steps.append((feature.rule, len(sources), len(sources) + len(feature.columns)))
-            for column in feature.columns:
+            sources += [(column, 0) for column in feature.columns[: PLAIN_COLUMNS.get(feature.rule, 1)]]
+            for column in feature.looked_up:
                 sources.append((column, start))
-                if feature.rule == Rule.LOOK_UP:
-                    start += 2 + len(schema.columns[column].labels)
+                start += 2 + len(schema.columns[column].labels)
         if tables.shape != (start,):
             raise DamagedBundle("The features' tables do not fit the columns' labels.")
         return cls(
@@ -93,51 +100,51 @@ class Features:
 def _check(schema: Schema, feature: Feature) -> None:
     """Kernels check no index, so a bundle's features must fit its schema."""
     kinds = [schema.columns[at].kind if 0 <= at < len(schema.columns) else None for at in feature.columns]
-    fits = {Rule.LOOK_UP: set(kinds) == {"category"}, Rule.AGE: len(kinds) == 2}.get(
-        feature.rule, len(kinds) == 1
-    )
-    if None in kinds or not fits:
+    plain = PLAIN_COLUMNS.get(feature.rule, 1)
+    if None in kinds or len(kinds) < max(plain, 1) or set(kinds[plain:]) - {"category"}:
         raise DamagedBundle(f"The feature {feature.name!r} does not fit the model's columns.")
 
 
-@kernel
-def _calendar(day: float) -> tuple[int, int, int]:
-    """The year, month and day of the year (from 1) of a day counted from 1970-01-01."""
-    year = math.floor(1970 + day / DAYS_A_YEAR) + 1
-    while _new_year(year) > day:
-        year -= 1
-    day_of_year = int(day) - _new_year(year)
-    leap = _new_year(year + 1) - _new_year(year) - 365
-    since_march = day_of_year - 59 - leap  # from March on, five months always hold 153 days
-    month = (5 * since_march + 2) // 153 + 3 if since_march >= 0 else 1 + (day_of_year >= 31)
-    return year, month, day_of_year + 1
-
-
-@kernel
+@routine
 def _new_year(year: int) -> int:
     past = year - 1
     return 365 * past + past // 4 - past // 100 + past // 400 - 719_162
 
 
-@kernel
+@routine
+def _year_of(day: float) -> int:
+    year = math.floor(1970 + day / DAYS_A_YEAR) + 1
+    while _new_year(year) > day:
+        year -= 1
+    return year
+
+
+@routine
+def _look_up(row: Floats, first: int, end: int, sources: Integers, tables: Floats) -> float:
+    for source in range(first, end):
+        code = row[sources[source, 0]]
+        entry: float = tables[sources[source, 1] + (0 if math.isnan(code) else int(code) + 2)]
+        if not math.isnan(entry):
+            return entry
+    return math.nan
+
+
+@routine
 def _value(row: Floats, rule: int, first: int, end: int, sources: Integers, tables: Floats) -> float:
     if rule == Rule.LOOK_UP:
-        for source in range(first, end):
-            code = row[sources[source, 0]]
-            entry: float = tables[sources[source, 1] + (0 if math.isnan(code) else int(code) + 2)]
-            if not math.isnan(entry):
-                return entry
-        return math.nan
+        return _look_up(row, first, end, sources, tables)
     cell: float = row[sources[first, 0]]
     if rule == Rule.COPY or math.isnan(cell):
         return cell
+    if rule == Rule.LATENESS:
+        return cell - _look_up(row, first + 1, end, sources, tables)
     if rule == Rule.DAY_OF_WEEK:
         return (cell + 3) % 7
-    year, month, day_of_year = _calendar(cell)
-    if rule == Rule.AGE:
-        age: float = year - row[sources[first + 1, 0]]
-        return 0.0 if age < 0 else age
-    return year if rule == Rule.YEAR else month if rule == Rule.MONTH else day_of_year
+    if rule == Rule.DAY_OF_YEAR:
+        return cell - _new_year(_year_of(cell)) + 1
+    made: float = row[sources[first + 1, 0]]
+    age = _year_of(cell) - (_look_up(row, first + 2, end, sources, tables) if math.isnan(made) else made)
+    return 0.0 if age < 0 else age
 
 
 @kernel

@@ -74,7 +74,7 @@ def predict(model: Model, rows: Rows, question: PriceQuestion) -> Predictions:
         prediction = target.from_score(scores.score)
         grade = _grade_without_interval(prediction, prepared.doubts.grave, target.is_yes_no)
         return Predictions(model, prepared, question, prediction[:, None], prediction, scores.tree_std, grade)
-    scale = calibration.scale(model.completion, prepared.completed, scores)
+    scale = calibration.scale(prepared.completed, scores)
     tail = (1 - question.level) / 2
     offsets = np.array([0.0, *map(calibration.offset, (tail, 1 - tail, *question.quantile))])
     offsets[1:3] = min(offsets[1], 0), max(offsets[2], 0)  # a narrow interval still holds the prediction

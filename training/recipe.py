@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from hammerprice.errors import InvalidOption
 from hammerprice.schema import Link
@@ -26,6 +26,28 @@ class ColumnRecipe(Section):
     monotone: Literal["rising", "falling"] | None = None
     decimal: DecimalMark | None = None
     day_first: bool | None = None
+    circumstance: bool = False  # it tells of this lot or sale, not of its kind, so a blank is never filled
+    year_made: bool = False  # with the sale date, it gives the lot's age
+    number_in_label: bool = False  # the first number in its label is a feature too
+    alike_by_prefix: bool = False  # labels that start alike are priced alike, as PC200 and PC220 are
+    family: str = ""  # columns of one family stand in for one another, and are shuffled together
+
+
+class ForestRecipe(Section):
+    """What is left out follows from the learner and the number of sales."""
+
+    trees: int | None = Field(None, ge=1, le=5_000)
+    rows_per_tree: PositiveInt | None = None
+    features_per_split: float | None = Field(None, gt=0, le=1)  # a share
+    leaf_size: PositiveInt | None = None
+
+
+class BoostedRecipe(Section):
+    trees: int | None = Field(None, ge=1, le=20_000)
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    leaves: int | None = Field(None, ge=2, le=4_096)
+    features_per_split: float | None = Field(None, gt=0, le=1)
+    leaf_size: PositiveInt | None = None
 
 
 class Recipe(Section):
@@ -42,7 +64,15 @@ class Recipe(Section):
     group: str | None = None
     ask_for: tuple[str, ...] = ()
     keep_sales: bool = True
+    learner: str | None = None  # by default the blend, or the forest for a yes/no target
+    target_statistics: bool = True
+    seed: int = Field(0, ge=0, lt=2**32)
+    forest: ForestRecipe = ForestRecipe()
+    boosted: BoostedRecipe = BoostedRecipe()
     columns: dict[str, ColumnRecipe] = Field(default_factory=dict)
+
+    def column(self, name: str) -> ColumnRecipe:
+        return self.columns.get(name) or ColumnRecipe()
 
 
 def shipped_recipes() -> dict[str, Path]:

@@ -19,7 +19,7 @@ from hammerprice.tables.table import RawColumn, Table
 from hammerprice.values import DecimalMark, quote
 from training.inference import ALWAYS_BLANK, Inferred, infer_columns
 from training.recipe import ColumnRecipe, Recipe, load_recipe
-from training.sources import Sources, all_shipped, fit_recipe, names_in, recognised_recipe
+from training.sources import Sources, all_shipped, fit_recipe, names_in, recognised_recipe, require_columns
 from training.targets import choose_link, has_target, yes_no_labels
 
 LINES_SHOWN = 5
@@ -36,6 +36,9 @@ class Options(TypedDict, total=False):
     lookup: Path | None
     day_first: bool | None
     decimal: DecimalMark | None
+    learner: str | None
+    drop: Sequence[str] | None  # these two add to the recipe's lists
+    keep: Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class Sales:
 
     def __len__(self) -> int:
         return len(self.target)
+
+    @property
+    def days(self) -> Floats | None:
+        date = self.schema.date_column
+        return None if date is None else self.cells[:, self.schema.position(date)]
 
     def take(self, rows: Integers | Mask | slice) -> Self:
         ids = self.ids and [self.ids[row] for row in np.arange(len(self))[rows].tolist()]
@@ -76,13 +84,22 @@ def _roles(options: Options) -> dict[str, str | None]:
     return {"target": options.get("target"), "date": options.get("date"), "id": options.get("id")}
 
 
+def _amended(recipe: Recipe, options: Options, table: Table) -> Recipe:
+    drop, keep = options.get("drop") or (), options.get("keep") or ()
+    require_columns(table, [*drop, *keep])
+    learner = options.get("learner") or recipe.learner
+    return recipe.model_copy(
+        update={"learner": learner, "drop": (*recipe.drop, *drop), "keep": (*recipe.keep, *keep)}
+    )
+
+
 def _sales(tables: Sequence[tuple[str, Table]], recipe: Recipe | None, options: Options) -> Sales:
     recipe, notes = (recipe, []) if recipe else recognised_recipe(tables[0][1])
     notes += [note for name, table in tables for note in _skipped_notes(name, table)]
     sources = Sources.merge(tables, names_in(recipe))
     if sources.table.problems:
         raise sources.refusal(sources.table.problems)
-    recipe = fit_recipe(recipe, _roles(options), sources.table)
+    recipe = fit_recipe(_amended(recipe, options, sources.table), _roles(options), sources.table)
     sources, recipe = _with_target(sources, recipe, notes)
     sources, inferred = _inferred(sources, recipe, options, notes)
     schema = _schema(inferred, recipe)

@@ -98,10 +98,7 @@ def fit_recipe(recipe: Recipe, options: Mapping[str, str | None], table: Table) 
     target = given.get("target", recipe.target)
     if target is None:
         raise InvalidOption(f"Say which column to predict, with --target. There are: {_listing(table)}.")
-    for name in [target, *given.values(), *([] if recipe.recognise else names_in(recipe))]:
-        if not table.find(name):
-            hint = did_you_mean(name, list(table.columns)) or f" There are: {_listing(table)}."
-            raise InvalidOption(f"The sales have no column {name!r}.{hint}")
+    require_columns(table, [target, *given.values(), *([] if recipe.recognise else names_in(recipe))])
     if recipe.target and name_key(target) != name_key(recipe.target):
         recipe = recipe.model_copy(update={"link": None, "currency": ""})
     recipe = _respelled(recipe.model_copy(update=given), table)
@@ -109,6 +106,13 @@ def fit_recipe(recipe: Recipe, options: Mapping[str, str | None], table: Table) 
     if clash := next((name for name in roles if roles.count(name) > 1), None):
         raise InvalidOption(f"{clash!r} can be only one of the target, the date and the id.")
     return recipe.model_copy(update={"drop": tuple(name for name in recipe.drop if name not in roles)})
+
+
+def require_columns(table: Table, names: Iterable[str]) -> None:
+    for name in names:
+        if not table.find(name):
+            hint = did_you_mean(name, list(table.columns)) or f" There are: {_listing(table)}."
+            raise InvalidOption(f"The sales have no column {name!r}.{hint}")
 
 
 def _respelled(recipe: Recipe, table: Table) -> Recipe:

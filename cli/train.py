@@ -1,0 +1,155 @@
+"""`hammerprice train`: learn from past sales, say how well that went, and publish a version."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli import options
+from cli.figures import figure, show_accuracy
+from cli.terminal import err, say, warn
+from hammerprice.errors import DamagedBundle
+
+if TYPE_CHECKING:
+    from hammerprice.evaluation import Evaluation
+    from hammerprice.model import Model
+    from hammerprice.registry import Registry
+    from training.sales import Sales
+
+COLUMNS_NAMED = 5
+
+
+def train(
+    files: options.SalesFiles,
+    target: options.Target = None,
+    date: options.Date = None,
+    id: options.Id = None,
+    recipe: options.RecipeName = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Default: the recipe's, or the target's.")
+    ] = None,
+    learner: options.Learner = None,
+    promote: Annotated[bool, typer.Option("--promote", help="Make the new version live at once.")] = False,
+    lookup: options.Lookup = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    day_first: options.DayFirst = None,
+    decimal: options.Decimal = None,
+    models: options.Models = options.DEFAULT_MODELS,
+) -> None:
+    """Learn from past sales, and publish the model as a new version."""
+    from hammerprice.registry import Registry, check_name
+    from training.sales import load_sales
+
+    with err.status("Reading the sales"):
+        sales = load_sales(
+            files,
+            recipe=recipe,
+            target=target,
+            date=date,
+            id=id,
+            lookup=lookup,
+            day_first=day_first,
+            decimal=decimal,
+            learner=learner,
+            drop=drop,
+            keep=keep,
+        )
+    name = check_name(name or sales.recipe.name or _default_name(sales))
+    show_sales(sales)
+    model = train_with_progress(sales)
+    show_evaluation(model.manifest.evaluation)
+    _publish(Registry(models), name, model, sales, promote=promote)
+
+
+def _default_name(sales: "Sales") -> str:
+    """The target's, which stays the same when next month's file has another name."""
+    return re.sub(r"\W+", "-", sales.schema.target.column.name.lower()).strip("-")[:64] or "model"
+
+
+def show_sales(sales: "Sales") -> None:
+    """What was read, and what each column was taken for."""
+    schema = sales.schema
+    for note in sales.notes:
+        say(note)
+    how = (
+        "as yes or no"
+        if schema.target.is_yes_no
+        else "as its logarithm"
+        if schema.target.link == "log"
+        else "as it is"
+    )
+    say(f"{len(sales):,} sales. {schema.target.column.name} is learned {how}.")
+    kinds: dict[str, list[str]] = {"number": [], "date": [], "category": []}
+    for column in schema.columns:
+        kinds[column.kind].append(column.name + " (orders the sales)" * (column.name == schema.date_column))
+    for ignored, why in schema.ignored:
+        kinds.setdefault(f"not used, {why}", []).append(ignored)
+    for kind, names in kinds.items():
+        if names:
+            say(f"  {kind}: {', '.join(names)}")
+
+
+def train_with_progress(sales: "Sales", *, simulated: bool = False) -> "Model":
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    from training import pipeline
+
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("Looking for leaks", total=None)
+
+        def advance(doing: str, steps: int) -> None:
+            bar.update(task, description=doing, total=steps, advance=1)
+            if not err.is_terminal:
+                err.print(f"{doing} ({bar.tasks[0].completed}/{steps})")
+
+        return pipeline.train(sales, simulated=simulated, progress=advance)
+
+
+def show_evaluation(evaluation: "Evaluation") -> None:
+    show_accuracy("Held out", evaluation.measure, evaluation.folds)
+    if len(evaluation.weights) > 1:
+        say(f"Weights: {', '.join(f'{name} {share:.0%}' for name, share in evaluation.weights.items())}.")
+    say(f"Leans most on: {', '.join(each.label for each in evaluation.importance[:COLUMNS_NAMED])}.")
+    if evaluation.out_of_bag is not None:
+        say(f"Out-of-bag {evaluation.measure}: {figure(evaluation.out_of_bag)}.")
+    if overall := evaluation.overall:
+        say(evaluation.method)
+        say(
+            f"Held-out {evaluation.measure}: {figure(overall.error)}. The median baseline's: {figure(overall.baseline)}."
+        )
+        if overall.error >= overall.baseline:
+            warn("The model does no better than the baseline. These columns may say nothing of the target.")
+
+
+def _publish(registry: "Registry", name: str, model: "Model", sales: "Sales", *, promote: bool) -> None:
+    if name in registry.names():
+        _compare_with_live(registry, name, model, sales)
+    version = registry.publish(name, model, promote=promote).version
+    say(f"Published version {version} of {name} in {registry.root}.")
+    if version == registry.live(name):
+        say("It is live.")
+    else:
+        say(f"Make it live with: hammerprice models promote --model {name} --version {version}")
+
+
+def _compare_with_live(registry: "Registry", name: str, model: "Model", sales: "Sales") -> None:
+    from training.judging.succession import contest
+
+    try:
+        live = registry.load(name)
+    except DamagedBundle as error:
+        warn(f"No comparison with the live version. {error}")
+        return
+    with err.status("Comparing with the live version"):
+        result = contest(sales, model, live)
+    if isinstance(result, str):
+        say(f"No comparison with the live version {live.version}: {result}.")
+        return
+    measure = model.manifest.evaluation.measure
+    verdict = f"The {result.winner} one is better." if result.winner else "The difference is within chance."
+    say(
+        f"On {result.sales:,} sales that neither fit has seen, the new version's {measure} "
+        f"is {figure(result.new)} and live version {live.version}'s is {figure(result.live)}. {verdict}"
+    )

@@ -1,0 +1,96 @@
+"""Fit a line-up of learners on some sales, and blend them into one ensemble."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import nnls
+
+from hammerprice.arrays import Floats
+from hammerprice.ensemble import Ensemble, Member, Scores
+from hammerprice.errors import UnfitData
+from training.additive import fit_additive
+from training.learners import LEARNERS, LINEUPS, Lineup, learner_name
+from training.preparing.fold import Encoder, Fold, prepare_fold, score_of
+from training.preparing.statistics import term_for
+from training.sales import Sales
+
+WEIGHT_PRIOR = 5.0  # pulls the weights towards equal, by the squared error of this many sales
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`members` are the line-up's learners, in order, and then the market index."""
+
+    lineup: Lineup
+    encoder: Encoder
+    members: tuple[Member, ...]
+    kinds: Floats
+    out_of_bag: Floats | None  # (sales,): scores; NaN for a sale that every tree drew
+
+    @property
+    def factors(self) -> Floats:
+        """What each learner adds beyond the head start, as a multiple of its member's score."""
+        return np.array([1 - self.lineup.head_start * (name == "linear") for name in self.lineup.names])
+
+    def ensemble(self, weights: Floats) -> Ensemble:
+        own = weights * self.factors + (1 - self.factors)
+        return Ensemble.blend(len(self.encoder.features), self.members, [*own, 1])
+
+    def opinions(self, scores: Scores) -> Floats:
+        """(rows, learners): the score that each would give with all the weight."""
+        learners, market = scores.members[:, :-1], scores.members[:, -1]
+        return np.asarray(learners * self.factors + (learners @ (1 - self.factors) + market)[:, None])
+
+
+def fit_lineup(sales: Sales) -> Fit:
+    lineup, fold = LINEUPS[learner_name(sales)], prepare_fold(sales)
+    if sales.schema.target.is_yes_no and np.ptp(sales.target) == 0:
+        raise UnfitData("These sales hold only one of the two answers. Give more of the rarer one.")
+    linear = [fit_linear(fold)] if lineup.head_start else []
+    target = fold.target - sum(lineup.head_start * score_of(each, fold.matrix) for each in linear)
+    # A feature with no value at all has no bins, which the booster refuses.
+    matrix = fold.matrix
+    matrix[:, np.isnan(matrix).all(axis=0)] = 0
+    estimators = [LEARNERS[name].build(fold, sales.recipe).fit(matrix, target) for name in lineup.trees]
+    trees = [LEARNERS[name].compile(each) for name, each in zip(lineup.trees, estimators, strict=True)]
+    leaks = linear or any(each.role == "statistic" for each in fold.plan)
+    out_of_bag = None if leaks or not estimators[0].bootstrap else _out_of_bag(estimators[0], fold)
+    return Fit(lineup, fold.encoder, (*trees, *linear, fold.market), fold.kinds, out_of_bag)
+
+
+def fit_linear(fold: Fold) -> Member:
+    """On the sales alone: one curve for a feature cannot also fit rows that lack the other features."""
+    matrix, target = fold.matrix[: fold.n_sales], fold.target[: fold.n_sales]
+    has_statistic = {each.feature.columns for each in fold.plan if each.role == "statistic"}
+    terms = [
+        term_for(fold.schema, each, at, matrix)
+        for at, each in enumerate(fold.plan)
+        if each.role != "time" and not (each.role == "many labels" and each.feature.columns in has_statistic)
+    ]
+    return fit_additive(terms, matrix, target)
+
+
+def _out_of_bag(forest: Any, fold: Fold) -> Floats:
+    """Each sale's mean over the trees that drew neither it nor its masked copy; NaN if there are none."""
+    matrix, sale_of = fold.matrix[: fold.n_sales], np.concatenate([np.arange(fold.n_sales), fold.copied])
+    total, votes = np.zeros(fold.n_sales), np.zeros(fold.n_sales)
+    for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+        unseen = np.bincount(sale_of[drawn], minlength=fold.n_sales) == 0
+        total[unseen] += tree.tree_.predict(matrix[unseen])[:, -1]
+        votes += unseen
+    return np.asarray(total / np.where(votes > 0, votes, np.nan) + fold.market_level(matrix))
+
+
+def blend_weights(lineup: Lineup, opinions: Floats, actual: Floats) -> Floats:
+    """Non-negative, summing to one, with the least squared error on held-out sales. With no sales, equal."""
+    count = len(lineup.names)
+    if lineup.weights is not None:
+        return np.array(lineup.weights, np.float64)
+    misses = opinions - actual[:, None]
+    if not misses.any():
+        return np.full(count, 1 / count)
+    # Both terms are quadratic forms in the weights, so the best direction is found first and scaled after.
+    system = np.vstack([misses / np.sqrt(np.mean(misses**2)), np.sqrt(WEIGHT_PRIOR) * np.eye(count)])
+    weights = nnls(np.vstack([system, np.ones(count)]), np.append(np.zeros(len(system)), 1))[0]
+    return np.asarray(weights / weights.sum())

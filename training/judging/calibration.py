@@ -1,0 +1,72 @@
+"""Learn the intervals from pooled backtests: what error to expect, and how errors spread about that."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import GammaRegressor
+
+from hammerprice.arrays import Floats
+from hammerprice.features import DAYS_A_YEAR
+from hammerprice.history import evenly
+from hammerprice.intervals import Calibration, Gauge
+from training.fitting import Fit
+from training.judging.backtests import Backtest
+from training.sales import Sales
+
+GRADE_SHARES = (0.3, 0.85)  # of held-out sales: those graded high, and those not graded low
+SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
+FLOOR = 0.25  # of the mean error
+LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
+MOST_ERRORS = 4_000
+
+
+def column_worth(sales: Sales, strengths: Floats) -> Floats:
+    """Each column's share of what a full row says. One that is often blank in the sales is hardly missed."""
+    worth = (strengths + 0.01) * (1 - np.isnan(sales.cells).mean(axis=0)) ** 2
+    return np.asarray(worth / (worth.sum() or 1))
+
+
+def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: Floats) -> Calibration:
+    """Masked rows help to learn the scale. The quantiles and grades come from the full rows alone."""
+    sets = [(each.fit, each.full) for each in backtests] + [(each.fit, each.sparse) for each in backtests]
+    errors = np.concatenate([priced.actual - priced.opinions @ weights for _, priced in sets])
+    full = slice(len(errors) // 2)
+    typical = float(np.abs(errors[full]).mean()) or 1e-12
+    gauge = Gauge(fit.factors, np.array([FLOOR * typical]), worth, fit.kinds)
+    signals = np.concatenate(
+        [
+            replace(gauge, kinds=own.kinds).read(priced.completed, priced.blended(weights))
+            for own, priced in sets
+        ]
+    )
+    coefficients = _log_linear(signals, np.abs(errors) / typical + 0.01)
+    coefficients[0] += np.log(typical)
+    scales = np.exp(coefficients[0] + signals[full] @ coefficients[1:])
+    scaled = np.sort(errors[full] / scales)
+    return Calibration(
+        gauge,
+        coefficients,
+        np.array([signals.min(axis=0), signals.max(axis=0)]),
+        _drift(fit, typical),
+        scaled[evenly(len(scaled), MOST_ERRORS)],
+        np.quantile(scales, GRADE_SHARES),
+    )
+
+
+def _log_linear(signals: Floats, sizes: Floats) -> Floats:
+    """The intercept and slopes of log(mean size)."""
+    centre, spread = signals.mean(axis=0), signals.std(axis=0)
+    spread[spread <= 1e-9 * np.abs(centre)] = np.inf  # a constant signal gets no slope
+    line = GammaRegressor(alpha=SIGNAL_PRIOR / len(sizes), solver="newton-cholesky")
+    slopes = line.fit((signals - centre) / spread, sizes).coef_ / spread
+    return np.array([line.intercept_ - slopes @ centre, *slopes])
+
+
+def _drift(fit: Fit, typical: float) -> Floats:
+    schema = fit.encoder.completion.schema
+    for market in fit.members[-1].curves:
+        year_before = np.interp(market.knots - DAYS_A_YEAR, market.knots, market.values)
+        yearly = max(np.abs(market.values - year_before).mean(), LEAST_DRIFT * typical)
+        return np.array([schema.position(schema.date_column or ""), market.knots[-1], yearly])
+    return np.array([-1.0, 0, 0])

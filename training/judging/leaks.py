@@ -1,0 +1,57 @@
+"""Find columns that all but give the target away, such as a fee that is a share of the price."""
+
+import numpy as np
+
+from hammerprice.arrays import Floats, Integers
+from hammerprice.errors import UnfitData
+from hammerprice.history import evenly
+from training.sales import Sales
+
+LEAK = 0.88  # R²; honest columns of the real files reach 0.73
+FEWEST_FILLED = 20
+MOST_BINS = 200
+MOST_SALES = 100_000
+
+
+def column_strengths(sales: Sales) -> Floats:
+    """(columns,): how much of the score each one explains alone, out of fold and on its filled rows."""
+    rows = evenly(len(sales), MOST_SALES)
+    score = sales.schema.target.to_score(sales.target[rows])
+    strengths = np.zeros(len(sales.schema.columns))
+    for at, column in enumerate(sales.schema.columns):
+        cells = sales.cells[rows, at]
+        filled = ~np.isnan(cells)
+        if filled.sum() >= FEWEST_FILLED:
+            values = cells[filled]
+            bins = values.astype(np.int64) if column.kind == "category" else _bins(values)
+            strengths[at] = max(_explained(bins, score[filled]), _explained(filled.astype(np.int64), score))
+    return strengths
+
+
+def refuse_leaks(sales: Sales, strengths: Floats) -> None:
+    schema = sales.schema
+    trusted = {*sales.recipe.keep, *schema.key_columns, schema.date_column}
+    found = zip(schema.names, strengths, strict=True)
+    if leaks := {name: strength for name, strength in found if strength > LEAK and name not in trusted}:
+        listed = ", ".join(f"{name!r} (R² {strength:.2f})" for name, strength in leaks.items())
+        raise UnfitData(
+            f"A column all but gives away {schema.target.column.name} by itself: {listed}. If it is known "
+            "only after the sale, leave it out with --drop COLUMN. If it is known before, allow it with "
+            "--keep COLUMN. A recipe's `drop` and `keep` lists do the same."
+        )
+
+
+def _bins(values: Floats) -> Integers:
+    """Bins of about equal size, by rank. Equal values share one."""
+    count = min(len(values) / 4, 2 * np.sqrt(len(values)), MOST_BINS)
+    ordered = np.sort(values)
+    ranks = (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+    return (ranks * count / len(values)).astype(np.int64)
+
+
+def _explained(bins: Integers, score: Floats) -> float:
+    """R² of predicting each row by the mean of the other rows of its bin."""
+    centred = score - score.mean()
+    others = np.bincount(bins)[bins] - 1
+    predicted = (np.bincount(bins, centred)[bins] - centred) / np.maximum(others, 1)
+    return max(0.0, float(1 - np.mean((predicted - centred) ** 2) / centred.var())) if np.ptp(score) else 0.0

@@ -1,0 +1,102 @@
+"""The learners that can be served, and the line-ups that `--learner` chooses among."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+
+from hammerprice.ensemble import Member
+from hammerprice.ensemble.threads import thread_count
+from hammerprice.errors import InvalidOption
+from hammerprice.suggestions import did_you_mean
+from training.compiling import compile_boosted, compile_forest
+from training.preparing.fold import Fold
+from training.recipe import Recipe
+from training.sales import Sales
+
+MOST_ROWS_PER_TREE = 100_000
+SMALL_TABLE, LARGE_TABLE = 5_000, 60_000  # sales
+
+
+@dataclass(frozen=True)
+class Learner:
+    build: Callable[[Fold, Recipe], Any]  # an unfitted estimator with scikit-learn's interface
+    compile: Callable[[Any], Member]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Tree learners, a forest first. With a head start, a linear model joins them.
+
+    The trees then learn what that share of the linear model leaves. All of it would make them all alike, and
+    none would leave them to build smooth effects out of steps.
+    """
+
+    trees: tuple[str, ...]
+    head_start: float = 0.0
+    weights: tuple[float, ...] | None = None  # of `names`; None lets the backtests choose
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.trees, "linear") if self.head_start else self.trees
+
+
+def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
+    told, rows, yes_no = recipe.forest, len(fold.target), fold.schema.target.is_yes_no
+    kind = ("ExtraTrees" if randomised else "RandomForest") + ("Classifier" if yes_no else "Regressor")
+    rows_per_tree = min(told.rows_per_tree or MOST_ROWS_PER_TREE, rows)
+    resamples = not randomised or rows_per_tree < rows
+    return getattr(ensemble, kind)(
+        n_estimators=told.trees or (200 if yes_no and rows < SMALL_TABLE else 40),
+        max_features=told.features_per_split or 0.4,
+        min_samples_leaf=told.leaf_size or (5 if fold.n_sales > SMALL_TABLE else 3),
+        bootstrap=resamples,
+        max_samples=rows_per_tree if resamples else None,
+        monotonic_cst=fold.monotone if any(fold.monotone) else None,
+        random_state=recipe.seed,
+        n_jobs=thread_count(),
+    )
+
+
+def _boosted(fold: Fold, recipe: Recipe) -> Any:
+    told, size = recipe.boosted, int(np.searchsorted([SMALL_TABLE, LARGE_TABLE], fold.n_sales))
+    return ensemble.HistGradientBoostingRegressor(
+        max_iter=told.trees or (120, 250, 250)[size],
+        learning_rate=told.learning_rate or (0.06, 0.06, 0.1)[size],
+        max_leaf_nodes=told.leaves or (8, 31, 63)[size],
+        min_samples_leaf=told.leaf_size or min(20, 1 + fold.n_sales // 100),
+        max_features=told.features_per_split or 0.2,
+        max_bins=(63, 63, 255)[size],
+        monotonic_cst=fold.monotone,
+        early_stopping=False,
+        random_state=recipe.seed,
+    )
+
+
+LEARNERS = {
+    "forest": Learner(partial(_forest, randomised=False), compile_forest),
+    "extra-trees": Learner(partial(_forest, randomised=True), compile_forest),
+    "boosted": Learner(_boosted, compile_boosted),
+}
+
+LINEUPS = {
+    "blend": Lineup(("extra-trees", "boosted"), head_start=0.6),
+    "forest": Lineup(("forest",)),
+    "extra-trees": Lineup(("extra-trees",)),
+    "boosted": Lineup(("extra-trees", "boosted"), head_start=0.5, weights=(0, 1, 0)),
+}
+
+
+def learner_name(sales: Sales) -> str:
+    """The recipe's learner, checked, or the default for this target."""
+    yes_no = sales.schema.target.is_yes_no
+    name = sales.recipe.learner or ("forest" if yes_no else "blend")
+    if name not in LINEUPS:
+        hint = did_you_mean(name, list(LINEUPS)) or f" Choose one of: {', '.join(LINEUPS)}."
+        raise InvalidOption(f"There is no learner {name!r}.{hint}")
+    if yes_no and len(LINEUPS[name].names) > 1:
+        raise InvalidOption(f"A yes/no target needs the learner forest or extra-trees, not {name}.")
+    return name

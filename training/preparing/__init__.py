@@ -1,0 +1,1 @@
+"""From sales to what learners see: completion, features, target statistics and masked copies."""

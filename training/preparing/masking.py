@@ -1,0 +1,26 @@
+"""Copies of sales with most columns blanked. From these, learners and intervals meet rows that say little."""
+
+import numpy as np
+
+from hammerprice.arrays import Cells
+from hammerprice.schema import Schema
+
+ASKED_SHARE = 0.6  # of the copies: those that hold only what a person usually knows
+ANSWERED = 0.9
+BASE_RECOGNISED = 0.6  # about how often an unseen model's name gives its base model away
+
+
+def masked(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
+    """Each row keeps either the usual answers, or a random share of its columns that is mostly small.
+
+    The date always stays: completion would put the last sale's in its place, beside an old price.
+    """
+    chances = np.tile(random.random((len(cells), 1)) ** 3, len(schema.columns))
+    if schema.ask_for:
+        asked = np.isin(schema.names, schema.ask_for) * ANSWERED
+        for base in schema.key_columns[1:][-1:]:
+            asked[schema.position(base)] = max(asked[schema.position(base)], BASE_RECOGNISED)
+        chances[random.random(len(cells)) < ASKED_SHARE] = asked
+    if schema.date_column:
+        chances[:, schema.position(schema.date_column)] = 1
+    return np.where(random.random(cells.shape) < chances, cells, np.nan)

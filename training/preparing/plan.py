@@ -1,0 +1,117 @@
+"""Which features a table's columns give, and what each is to a linear model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hammerprice.arrays import Cells, Floats
+from hammerprice.errors import InvalidOption
+from hammerprice.features import DAYS_A_YEAR, Feature, Features, Rule
+from hammerprice.schema import Column, Schema
+from training.recipe import ColumnRecipe, Recipe
+
+FEW_LABELS = 12  # more than this, and a column gets a target statistic
+YEARS_FOR_SEASONS = 2  # with fewer, a season cannot be told from a trend
+DIRECTIONS = {None: 0, "rising": 1, "falling": -1}
+
+Role = Literal["number", "label", "many labels", "statistic", "time", "season"]
+
+
+@dataclass(frozen=True)
+class Planned:
+    feature: Feature
+    role: Role
+    monotone: int = 0
+    tables: tuple[Floats, ...] = ()  # those that owe nothing to the target
+
+
+def plan_features(schema: Schema, recipe: Recipe, cells: Cells) -> tuple[Planned, ...]:
+    plan = []
+    for at, column in enumerate(schema.columns):
+        told = recipe.column(column.name)
+        _check(column, told)
+        if column.kind == "category":
+            plan += _of_category(column, at, told, statistic=recipe.target_statistics)
+        elif column.kind == "date":
+            plan += _of_date(column, at, cells[:, at], is_sale_date=column.name == schema.date_column)
+        else:
+            plan.append(Planned(_own(column, at), "number", DIRECTIONS[told.monotone]))
+        if told.year_made:
+            plan += _of_year_made(schema, at, cells, DIRECTIONS[told.monotone])
+    return tuple(plan)
+
+
+def build_features(schema: Schema, plan: Sequence[Planned], statistics: Mapping[int, Floats]) -> Features:
+    """`statistics` holds a table by column. Where it has none, the statistic is blank."""
+    tables = [np.empty(0)]
+    for each in plan:
+        at = each.feature.columns[0]
+        blank = np.full(2 + len(schema.columns[at].labels), np.nan)
+        tables += [statistics.get(at, blank)] if each.role == "statistic" else each.tables
+    return Features.build(schema, [each.feature for each in plan], np.concatenate(tables))
+
+
+def _check(column: Column, told: ColumnRecipe) -> None:
+    needs = {
+        "monotone": (column.kind == "number" or column.ordered, "a number or an ordered category"),
+        "year_made": (column.kind == "number", "a number"),
+        "number_in_label": (column.kind == "category", "a category"),
+        "alike_by_prefix": (column.kind == "category", "a category"),
+    }
+    for setting, (fits, kind) in needs.items():
+        if getattr(told, setting) and not fits:
+            raise InvalidOption(f"`{setting}` needs {kind}, and {column.name!r} is not one. Mend the recipe.")
+
+
+def _own(column: Column, at: int, part: str = "", rule: Rule = Rule.COPY) -> Feature:
+    return Feature(f"{column.name}: {part}" if part else column.name, rule, (at,), column.name)
+
+
+def _of_category(column: Column, at: int, told: ColumnRecipe, *, statistic: bool) -> Iterator[Planned]:
+    many = len(column.labels) > FEW_LABELS and not column.ordered
+    yield Planned(_own(column, at), "many labels" if many else "label", DIRECTIONS[told.monotone])
+    if many and statistic:
+        yield Planned(_own(column, at, "statistic", Rule.LOOK_UP), "statistic")
+    if told.number_in_label and not told.monotone:
+        found = [re.search(r"\d{1,9}(\.\d+)?", label) for label in column.labels]
+        table = np.array([np.nan, np.nan, *(float(each[0]) if each else np.nan for each in found)])
+        yield Planned(_own(column, at, "number", Rule.LOOK_UP), "number", tables=(table,))
+
+
+def _of_date(column: Column, at: int, days: Floats, *, is_sale_date: bool) -> Iterator[Planned]:
+    """The year is no part: a model that saw only a year's spring would take that for the year's level."""
+    yield Planned(_own(column, at), "time" if is_sale_date else "number")
+    yield Planned(_own(column, at, "day of week", Rule.DAY_OF_WEEK), "season")
+    if np.fmax.reduce(days) - np.fmin.reduce(days) >= YEARS_FOR_SEASONS * DAYS_A_YEAR:
+        yield Planned(_own(column, at, "day of year", Rule.DAY_OF_YEAR), "season")
+
+
+def _of_year_made(schema: Schema, at: int, cells: Cells, monotone: int) -> Iterator[Planned]:
+    keys = tuple(map(schema.position, schema.key_columns))
+    tables = tuple(_typical(cells[:, at], cells[:, key], len(schema.columns[key].labels)) for key in keys)
+
+    def named(name: str, title: str, rule: Rule, *columns: int) -> Feature:
+        while schema.match(name):
+            name += "_"
+        return Feature(name, rule, (*columns, *keys), name, title)
+
+    if schema.date_column:
+        age = named("age", "Age in years", Rule.AGE, schema.position(schema.date_column), at)
+        yield Planned(age, "number", -monotone, tables)
+    if keys:
+        yield Planned(named("generation", "Model generation", Rule.LOOK_UP), "number", 0, tables)
+        lateness = named("lateness", "Years newer than most of its model", Rule.LATENESS, at)
+        yield Planned(lateness, "number", monotone, tables)
+
+
+def _typical(values: Floats, codes: Floats, labels: int) -> Floats:
+    """A table of each label's median value."""
+    given = ~np.isnan(values) & (codes >= 0)
+    values, places = values[given], codes[given].astype(np.int64) + 2
+    counts = np.bincount(places, minlength=2 + labels)
+    table, known = np.full(2 + labels, np.nan), counts > 0
+    table[known] = values[np.lexsort((values, places))][(np.cumsum(counts) - (counts + 1) // 2)[known]]
+    return table
