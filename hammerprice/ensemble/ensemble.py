@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 
 from hammerprice.arrays import Arrays, Floats, Integers, Matrix
 from hammerprice.ensemble import paths, scoring, shapley, varying
-from hammerprice.ensemble.checking import unpack
-from hammerprice.ensemble.layout import FIRST_SLOT, Indices, slot_bits
+from hammerprice.ensemble.compilation import entry_point
+from hammerprice.ensemble.layout import FIRST_SLOT, Packed
 from hammerprice.ensemble.members import Member
 from hammerprice.ensemble.packing import pack
+from hammerprice.ensemble.storage import stored, unpack
 from hammerprice.ensemble.threads import split_rows
-from hammerprice.ensemble.vectors import WIDTH
+from hammerprice.ensemble.vectors import BITS
 
 STEPS_PER_TREE = 10  # roughly; it only decides when threads are worth it
+CELLS_PER_CALL = 300_000  # a kernel's rows stay in the cache while the trees stream past
+VARIED_CELLS = 300  # what a row's points add to that
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Scores:
     """What an ensemble says of some rows, before the target's link."""
 
@@ -42,21 +45,19 @@ class Scores:
 
 
 class Ensemble:
-    """A weighted sum of members, the first of which is the forest. Immutable, and safe to share among threads."""
+    """A weighted sum of members, the first of which is the forest. Threads may share it."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.n_features, self._packed = unpack(arrays)
-        nodes, values, _, roots, members, curves, knots = self._packed
-        self.n_trees, self.n_nodes = len(roots) - 1, len(nodes)
-        self._bits = slot_bits(self.n_features)
-        self._model = (nodes, values, roots, members, curves, knots, self._bits)
+        self.n_trees, self.n_nodes = len(self._packed.roots) - 1, len(self._packed.nodes)
         self._steps = self.n_trees * STEPS_PER_TREE
+        self._table_width = scoring.FIRST_MEMBER + len(self._packed.members)
 
     @classmethod
     def blend(cls, n_features: int, members: Sequence[Member], weights: Sequence[float]) -> Self:
         if not members or min(weights) < 0:
             raise ValueError("A blend needs at least one member, and no negative weight.")
-        return cls(_as_arrays(n_features, pack(n_features, members, weights)._asdict()))
+        return cls(stored(n_features, pack(n_features, members, weights)))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -64,7 +65,7 @@ class Ensemble:
         return cls(arrays)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return _as_arrays(self.n_features, self._packed._asdict())
+        return stored(self.n_features, self._packed)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Arrays]]:
         return type(self), (self.to_arrays(),)
@@ -72,56 +73,62 @@ class Ensemble:
     @cached_property
     def base(self) -> float:
         """The average score of the training rows, from which contributions are measured."""
-        _, values, _, roots, members, curves, _ = self._packed
+        _, values, _, roots, members, curves, _, _ = self._packed
+        counts = members["end_tree"] - members["first_tree"]
         return float(
             (members["weight"] * members["intercept"]).sum()
-            + (self._tree_weights * values[roots[:-1]]).sum()
+            + (np.repeat(members["weight"] * members["tree_weight"], counts) * values[roots[:-1]]).sum()
             + (members["weight"][curves["member"]] * curves["mean"]).sum()
         )
 
     def score(self, matrix: Matrix) -> Scores:
         matrix = self._checked(matrix)
-        table = np.empty((len(matrix), scoring.FIRST_MEMBER + len(self._packed.members)))
-        _run(scoring.score_rows, self._model, self._steps, matrix, table)
+        table = np.empty((len(matrix), self._table_width))
+        if len(matrix) == 1:
+            self._score_rows(self._packed, matrix, table)
+        else:
+            self._split(partial(self._score_rows, self._packed), self._steps, matrix, table)
         return Scores(table)
 
     def leaves(self, matrix: Matrix) -> NDArray[np.int32]:
-        """(rows, forest trees): the leaf that each row falls in, numbered from 0 within its tree."""
-        matrix, packed = self._checked(matrix), self._packed
-        out = np.empty((len(matrix), packed.members["end_tree"][0]), np.int32)
-        _run(scoring.find_leaves, (packed.nodes, packed.roots, self._bits), self._steps, matrix, out)
+        """(rows, the forest's trees): the leaf that each row falls in, numbered from 0 within its tree."""
+        matrix = self._checked(matrix)
+        out = np.empty((len(matrix), self._packed.members["end_tree"][0]), np.int32)
+        self._split(partial(scoring.number_leaves, self._packed), self._steps, matrix, out)
         return out
 
     def path_contributions(self, matrix: Matrix) -> Floats:
         """(rows, features), as treeinterpreter defines them. With `base`, a row sums to its score."""
-        nodes, values, _, roots, members, _, _ = self._packed
-        model = (nodes, values, roots, members, self._bits)
-        return self._contributions(paths.credit_paths, model, self._steps, matrix)
+        matrix = self._checked(matrix)
+        out = np.zeros(matrix.shape)
+        self._split(partial(paths.credit_paths, self._packed), self._steps, matrix, out)
+        return out
 
     def shapley_values(self, matrix: Matrix) -> Floats:
         """(rows, features), as path-dependent TreeSHAP defines them. With `base`, a row sums to its score."""
-        depth, vectors = self._shapes
-        rules = shapley.quadrature(int(vectors.max(initial=1)))
-        model = (*self._packed[:4], self._tree_weights, vectors, depth, rules, self._bits)
-        return self._contributions(shapley.credit_shapley, model, self.n_nodes, matrix)
+        matrix = self._checked(matrix)
+        out = np.zeros(matrix.shape)
+        self._split(partial(shapley.credit_shapley, self._packed, self._plan), self.n_nodes, matrix, out)
+        return out
 
     def vary(self, matrix: Matrix, features: Integers, values: NDArray[np.float32]) -> Floats:
         """(rows, points): the scores with `features` replaced by `values` (rows, features, points)."""
-        matrix, varied, values = self._checked(matrix), np.array(features, np.int64), _plain(values)
+        matrix, varied = self._checked(matrix), np.array(features, np.int64)
         if ((varied < 0) | (varied >= self.n_features)).any():
             raise ValueError(f"The varied features must be among the {self.n_features}, not {features}.")
         if values.ndim != 3 or values.shape[:2] != (len(matrix), len(varied)):
             raise ValueError(f"Expected values of shape ({len(matrix)}, {len(varied)}, points).")
-        out = np.zeros((len(matrix), values.shape[2]))
-        split_rows(
-            lambda rows: varying.vary_rows(*self._model, matrix[rows], varied, values[rows], out[rows]),
-            len(matrix),
-            self._steps * max(1, values.shape[2] // 8),
-        )
-        return out
+        work = partial(varying.vary_rows, self._packed, varied)
+        scores = np.empty((len(matrix), values.shape[2]))
+        for first in range(0, values.shape[2], BITS):
+            points = _plain(values[:, :, first : first + BITS])
+            out = np.zeros((len(matrix), points.shape[2]))
+            self._split(work, 4 * self._steps, matrix, points, out, more_cells=VARIED_CELLS)
+            scores[:, first : first + BITS] = out
+        return scores
 
     def split_gains(self) -> Floats:
-        """(features,): each one's share of the squared error that splits remove, members counting by weight."""
+        """(features,): shares of the squared error that splits remove, members counting by weight."""
         shares = np.zeros(self.n_features)
         for member in self._packed.members:
             trees = range(member["first_tree"], member["end_tree"])
@@ -132,33 +139,28 @@ class Ensemble:
     def _tree_gains(self, tree: int) -> Floats:
         nodes, values, covers, roots = self._packed[:4]
         splits = roots[tree] + np.flatnonzero(nodes["link"][roots[tree] : roots[tree + 1]])
-        offsets, slots = np.divmod(nodes["link"][splits], 1 << self._bits)
+        offsets, slots = np.divmod(nodes["link"][splits], 1 << self._packed.bits)
         children = splits + offsets + np.array([[0], [1]])
         gains = (covers[children] * (values[children] - values[splits]) ** 2).sum(axis=0)
         return np.bincount((slots - FIRST_SLOT) >> 1, gains, self.n_features).astype(np.float64)
 
     @cached_property
-    def _tree_weights(self) -> Floats:
-        members = self._packed.members
-        return np.repeat(
-            members["weight"] * members["tree_weight"], members["end_tree"] - members["first_tree"]
-        )
+    def _score_rows(self) -> Callable[[Packed, Matrix, Floats], None]:
+        return entry_point(scoring.score_rows, self._packed, np.empty((1, 1), np.float32), np.empty((1, 1)))
 
     @cached_property
-    def _shapes(self) -> tuple[int, Indices]:
-        """The greatest depth, and how many vectors of points each tree's Shapley integral needs."""
-        shapes = np.zeros((self.n_trees, 2), np.int64)
-        shapley.measure_trees(self._packed.nodes, self._packed.roots, self._bits, self.n_features, shapes)
-        return int(shapes[:, 0].max(initial=0)), -(-shapes[:, 1] // (2 * WIDTH))
+    def _plan(self) -> shapley.Plan:
+        return shapley.make_plan(self._packed, self.n_features)
 
-    def _contributions(
-        self, credit_trees: Callable[..., None], model: tuple[object, ...], steps: int, matrix: Matrix
-    ) -> Floats:
-        matrix = self._checked(matrix)
-        out = np.zeros(matrix.shape)
-        _run(credit_trees, model, steps, matrix, out)
-        _run(paths.credit_curves, self._packed[4:], len(self._packed.curves), matrix, out)
-        return out
+    def _split(
+        self, work: Callable[..., None], steps: int, *by_row: NDArray[Any], more_cells: int = 0
+    ) -> None:
+        """Call `work` on the arrays' rows, a block at a time and on as many threads as are worth it."""
+        if len(by_row[0]) == 1:
+            work(*by_row)
+            return
+        block = max(1024, CELLS_PER_CALL // (self.n_features + more_cells + 1))
+        split_rows(lambda rows: work(*(array[rows] for array in by_row)), len(by_row[0]), steps, block)
 
     def _checked(self, matrix: Matrix) -> Matrix:
         matrix = _plain(matrix)
@@ -167,20 +169,7 @@ class Ensemble:
         return matrix
 
 
-def _as_arrays(n_features: int, packed: Arrays) -> dict[str, NDArray[Any]]:
-    return {**packed, "n_features": np.array([n_features], np.int64)}
-
-
 def _plain(array: NDArray[np.float32]) -> NDArray[np.float32]:
     """The one kind of array that kernels are compiled for: any other would compile them again."""
     array = np.ascontiguousarray(array, np.float32)
     return array if array.flags.behaved else array.copy()
-
-
-def _run(
-    kernel: Callable[..., None], model: tuple[object, ...], steps: int, matrix: Matrix, out: NDArray[Any]
-) -> None:
-    if len(matrix) == 1:
-        kernel(*model, matrix, out)
-    else:
-        split_rows(lambda rows: kernel(*model, matrix[rows], out[rows]), len(matrix), steps)

@@ -7,8 +7,11 @@ that sends blanks its way. So a step has no branch:
     next = node + offset + (keys[slot] > threshold)
 
 A node is 8 bytes: `threshold`, and a `link` with the slot in its low bits and the offset of the left child
-above them. The right child follows the left. A leaf's link is 0. As the key in slot 0 is always 0, a leaf steps
-to itself, and its threshold is free to hold its number. Offsets only lead forward, so there can be no cycle.
+above them. The right child follows the left. A leaf's link is 0. As the key in slot 0 is always 0, a leaf
+steps to itself, and its threshold is free to hold its number. Offsets only lead forward, so there can be no
+cycle.
+
+Kernels index with unsigned numbers where it counts: numba tests a signed index for being negative.
 """
 
 from typing import Any, NamedTuple
@@ -17,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hammerprice.arrays import Floats, Matrix
-from hammerprice.ensemble.vectors import routine
+from hammerprice.jit import routine
 
 NODE = np.dtype([("link", "<u4"), ("threshold", "<u4")])
 MEMBER = np.dtype(
@@ -44,13 +47,14 @@ KNOT = np.dtype([("x", "<f8"), ("y", "<f8")])
 FIRST_SLOT = 2  # of feature 0
 GREATEST_KEY = 0xFFFFFFFF
 
+Record = Any
 Records = NDArray[Any]
 Keys = NDArray[np.uint32]
 Indices = NDArray[np.int64]
 
 
 class Packed(NamedTuple):
-    """All that an ensemble stores."""
+    """An ensemble as kernels read it."""
 
     nodes: Records  # NODE, tree after tree
     values: Floats  # per node: the mean of the leaves below it, by cover
@@ -59,19 +63,32 @@ class Packed(NamedTuple):
     members: Records  # MEMBER
     curves: Records  # CURVE
     knots: Records  # KNOT, curve after curve
+    bits: int  # of a link, that hold the slot
 
 
-DTYPES = dict(zip(Packed._fields, (NODE, "<f8", "<f4", "<i8", MEMBER, CURVE, KNOT), strict=True))
+DTYPES = {
+    "nodes": NODE,
+    "values": np.dtype("<f8"),
+    "covers": np.dtype("<f4"),
+    "roots": np.dtype("<i8"),
+    "members": MEMBER,
+    "curves": CURVE,
+    "knots": KNOT,
+}
 
 
 def slot_bits(n_features: int) -> int:
-    """How many of a link's bits hold the slot."""
     return (FIRST_SLOT + 2 * n_features - 1).bit_length()
 
 
 @routine
 def slot_of(link: int, bits: int) -> int:
     return link & ((1 << bits) - 1)
+
+
+@routine
+def is_split(model: Packed, node: int) -> np.uint64:
+    return np.uint64(model.nodes[np.uint64(node)]["link"] != 0)
 
 
 @routine
@@ -87,34 +104,14 @@ def key_of(value: float, blank: int) -> np.uint32:
 
 
 @routine
-def write_keys(matrix: Matrix, first: int, count: int, keys: Keys) -> None:
-    """Fill `keys` (slots, at least `count`) from `count` rows of the matrix, starting at `first`."""
-    for row in range(count):
-        keys[0, row] = 0
-    for feature in range(matrix.shape[1]):
-        slot = np.uint64(FIRST_SLOT + 2 * feature)
-        for row in range(count):
-            value = matrix[np.uint64(first + row), feature]
-            keys[slot, row] = key_of(value, 0)
-            keys[np.uint64(slot + 1), row] = key_of(value, GREATEST_KEY)
-
-
-@routine
-def step(nodes: Records, bits: int, keys: Keys, node: np.uint32, row: np.uint32) -> np.uint32:
-    """The node that a row goes to next."""
-    link, threshold = nodes[node]["link"], nodes[node]["threshold"]
-    return np.uint32(node + (link >> bits) + (keys[np.uint64(slot_of(link, bits)), row] > threshold))
-
-
-@routine
 def left_share(covers: NDArray[np.float32], left: int) -> float:
     """The part of a split's training rows that went to its left child."""
-    both = float(np.float64(covers[left]) + np.float64(covers[left + 1]))
-    return covers[left] / both if both > 0 else 0.5  # type: ignore[no-any-return]
+    went_left, went_right = np.float64(covers[np.uint64(left)]), np.float64(covers[np.uint64(left + 1)])
+    return went_left / (went_left + went_right) if went_left + went_right > 0 else 0.5
 
 
 @routine
-def curve_at(curve: Any, knots: Records, x: float) -> float:
+def curve_at(curve: Record, knots: Records, x: float) -> float:
     """A curve's value, by bisecting its knots."""
     low, count = curve["first_knot"], curve["end_knot"] - curve["first_knot"]
     while count > 1:
@@ -126,3 +123,12 @@ def curve_at(curve: Any, knots: Records, x: float) -> float:
     if below["x"] < x < above["x"]:
         y += (above["y"] - y) * (x - below["x"]) / (above["x"] - below["x"])
     return curve["blank"] if np.isnan(x) else y
+
+
+@routine
+def credit_curves(model: Packed, matrix: Matrix, out: Floats) -> None:
+    """Add the curves' contributions to `out` (rows, features). They are the same by every method."""
+    for curve in model.curves:
+        feature, weight = curve["feature"], model.members[curve["member"]]["weight"]
+        for row in range(len(matrix)):
+            out[row, feature] += weight * (curve_at(curve, model.knots, matrix[row, feature]) - curve["mean"])

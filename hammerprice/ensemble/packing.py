@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hammerprice.arrays import Floats
+from hammerprice.ensemble.compilation import kernel
 from hammerprice.ensemble.layout import (
     CURVE,
     FIRST_SLOT,
@@ -21,7 +22,6 @@ from hammerprice.ensemble.layout import (
 )
 from hammerprice.ensemble.members import Member, Tree
 from hammerprice.errors import TooLarge
-from hammerprice.jit import kernel
 
 
 def pack(n_features: int, members: Sequence[Member], weights: Sequence[float]) -> Packed:
@@ -40,6 +40,7 @@ def pack(n_features: int, members: Sequence[Member], weights: Sequence[float]) -
         np.array(roots, np.int64),
         _pack_members(members, weights),
         *_pack_curves(members),
+        slot_bits(n_features),
     )
 
 

@@ -1,125 +1,115 @@
-"""Kernels that take rows to their leaves.
-
-One row in one tree is a chain of loads, each waiting for the last. So many (tree, row) pairs, the **lanes**,
-take a step each in turn, and the processor overlaps their loads. A large batch fills the lanes with rows of
-one tree, which then stays in the cache; a single row fills them with trees.
-"""
+"""Scores and leaves. Each row sums its trees in their order, however the lanes were filled."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hammerprice.arrays import Floats, Matrix
-from hammerprice.ensemble.layout import (
-    FIRST_SLOT,
-    Indices,
-    Keys,
-    Records,
-    curve_at,
-    step,
-    write_keys,
+from hammerprice.ensemble.compilation import kernel
+from hammerprice.ensemble.layout import Keys, Packed, curve_at
+from hammerprice.ensemble.stepping import (
+    FULL_SHIFT,
+    LANES,
+    Lanes,
+    Tile,
+    find_leaves,
+    open_stretch,
+    tile_keys,
+    tile_shift,
 )
-from hammerprice.ensemble.vectors import routine
-from hammerprice.jit import kernel
+from hammerprice.ensemble.vectors import aligned
+from hammerprice.jit import routine
 
-LANES = 1024
-STRIDE = 4  # steps between two looks for lanes that have arrived
-SCORE, TREE_STD, FIRST_MEMBER = range(3)  # rows of the answer
+SCORE, TREE_STD, FIRST_MEMBER = range(3)  # columns of the answer
+TOTAL, PIVOT, SHIFTED, SQUARES = range(4)  # a row's sums; its spread is measured from its first tree's value
+
+
+@kernel
+def score_rows(model: Packed, matrix: Matrix, out: Floats) -> None:
+    """Fill `out` (rows, 2 + members)."""
+    shift = tile_shift(len(matrix), FULL_SHIFT)
+    keys, lanes = tile_keys(matrix, shift), aligned(3, LANES, np.uint32)
+    sums = np.empty((4, len(keys) << shift))
+    for number, member in enumerate(model.members):
+        for row in range(sums.shape[1]):
+            sums[TOTAL, row] = sums[SHIFTED, row] = sums[SQUARES, row] = 0.0
+        _sum_trees(model, member["first_tree"], member["end_tree"], keys, shift, lanes, sums)
+        for row in range(len(out)):
+            out[row, FIRST_MEMBER + number] = member["intercept"] + member["tree_weight"] * sums[TOTAL, row]
+            if number == 0:
+                trees = max(member["end_tree"], 1)
+                variance = sums[SQUARES, row] / trees - (sums[SHIFTED, row] / trees) ** 2
+                out[row, TREE_STD] = np.sqrt(max(variance, 0.0))
+    for row in range(len(out)):
+        for curve in model.curves:
+            x = matrix[row, curve["feature"]]
+            out[row, FIRST_MEMBER + curve["member"]] += curve_at(curve, model.knots, x)
+        out[row, SCORE] = 0.0
+        for number, member in enumerate(model.members):
+            out[row, SCORE] += member["weight"] * out[row, FIRST_MEMBER + number]
 
 
 @routine
-def _descend(
-    nodes: Records, bits: int, roots: Indices, keys: Keys, rows: int, lanes: NDArray[np.uint32]
+def _sum_trees(
+    model: Packed, start: int, end: int, keys: Keys, shift: int, lanes: Lanes, sums: Floats
 ) -> None:
-    """The leaf of each row in each tree, at `[tree * rows + row]`."""
-    at, row_of, place, leaves = lanes[0], lanes[1], lanes[2], lanes[3]
-    live = 0
-    for root in roots:
-        for row in range(rows):
-            lane = np.uint64(live + row)
-            at[lane], row_of[lane], place[lane] = root, row, lane
-        live += rows
-    while live:
-        for _ in range(STRIDE - 1):
-            for k in range(live):
-                at[k] = step(nodes, bits, keys, at[k], row_of[k])
-        kept = np.uint64(0)
-        for k in range(live):
-            node = step(nodes, bits, keys, at[k], row_of[k])
-            moved = node != at[k]
-            leaves[place[k]] = node
-            at[kept], row_of[kept], place[kept] = node, row_of[k], place[k]
-            kept += np.uint64(moved)
-        live = np.int64(kept)
+    together, with_spread = LANES >> shift, start == 0
+    while start < end:
+        stop = max(open_stretch(model, start, end, sums.shape[1]), min(start + together, end))
+        for tile in range(len(keys)):
+            for first in range(start, stop, together):
+                trees = min(together, stop - first)
+                # The same work thrice: with constants in place, the compiler writes tighter loops.
+                if shift == FULL_SHIFT:
+                    _add(
+                        model, first, 1, Tile(keys[tile], FULL_SHIFT), lanes, with_spread, tile << shift, sums
+                    )
+                elif shift == 0:
+                    _add(model, first, trees, Tile(keys[tile], 0), lanes, with_spread, 0, sums)
+                else:
+                    _add(model, first, trees, Tile(keys[tile], shift), lanes, with_spread, 0, sums)
+        start = stop
+
+
+@routine
+def _add(
+    model: Packed,
+    first: int,
+    trees: int,
+    tile: Tile,
+    lanes: Lanes,
+    with_spread: bool,
+    first_row: int,
+    sums: Floats,
+) -> None:
+    find_leaves(model, first, trees, tile, lanes)
+    for row in range(1 << tile.shift):
+        at = np.uint64(first_row + row)
+        total = sums[TOTAL, at]
+        for tree in range(trees):
+            total += model.values[lanes[0, np.uint64((tree << tile.shift) + row)]]
+        sums[TOTAL, at] = total
+    for row in range(1 << tile.shift if with_spread else 0):
+        at = np.uint64(first_row + row)
+        if first == 0:
+            sums[PIVOT, at] = model.values[lanes[0, row]]
+        shifted, squares = sums[SHIFTED, at], sums[SQUARES, at]
+        for tree in range(trees):
+            gap = model.values[lanes[0, np.uint64((tree << tile.shift) + row)]] - sums[PIVOT, at]
+            shifted, squares = shifted + gap, squares + gap * gap
+        sums[SHIFTED, at], sums[SQUARES, at] = shifted, squares
 
 
 @kernel
-def score_rows(
-    nodes: Records,
-    values: Floats,
-    roots: Indices,
-    members: Records,
-    curves: Records,
-    knots: Records,
-    bits: int,
-    matrix: Matrix,
-    out: Floats,
-) -> None:
-    """Fill `out` (rows, 2 + members)."""
-    width = min(len(matrix), LANES)
-    keys = np.empty((FIRST_SLOT + 2 * matrix.shape[1], width | 16), np.uint32)
-    lanes = np.empty((4, LANES + 16), np.uint32)
-    sums = np.empty((4, width))
-    total, pivot, shifted, squares = sums[0], sums[1], sums[2], sums[3]
-    for first in range(0, len(matrix), LANES):
-        rows = min(LANES, len(matrix) - first)
-        write_keys(matrix, first, rows, keys)
-        for number in range(len(members)):
-            member = members[number]
-            for row in range(rows):
-                total[row] = shifted[row] = squares[row] = 0.0
-            for start in range(member["first_tree"], member["end_tree"], LANES // rows):
-                end = min(start + LANES // rows, member["end_tree"])
-                _descend(nodes, bits, roots[start:end], keys, rows, lanes)
-                leaves = lanes[3]
-                for tree in range(start, end):
-                    for row in range(rows):
-                        value = values[leaves[np.uint64((tree - start) * rows + row)]]
-                        total[row] += value
-                        if number == 0:
-                            if tree == 0:
-                                pivot[row] = value
-                            shifted[row] += value - pivot[row]
-                            squares[row] += (value - pivot[row]) ** 2
-            for row in range(rows):
-                out[first + row, FIRST_MEMBER + number] = (
-                    member["intercept"] + member["tree_weight"] * total[row]
-                )
-                if number == 0:
-                    n = max(member["end_tree"], 1)
-                    out[first + row, TREE_STD] = np.sqrt(max(squares[row] / n - (shifted[row] / n) ** 2, 0.0))
-        for row in range(first, first + rows):
-            for c in range(len(curves)):
-                curve = curves[c]
-                out[row, FIRST_MEMBER + curve["member"]] += curve_at(
-                    curve, knots, matrix[row, curve["feature"]]
-                )
-            out[row, SCORE] = 0.0
-            for number in range(len(members)):
-                out[row, SCORE] += members[number]["weight"] * out[row, FIRST_MEMBER + number]
-
-
-@kernel
-def find_leaves(nodes: Records, roots: Indices, bits: int, matrix: Matrix, out: NDArray[np.int32]) -> None:
-    """Fill `out` (rows, trees) with leaf numbers."""
-    keys = np.empty((FIRST_SLOT + 2 * matrix.shape[1], min(len(matrix), LANES) | 16), np.uint32)
-    lanes = np.empty((4, LANES + 16), np.uint32)
-    for first in range(0, len(matrix), LANES):
-        rows = min(LANES, len(matrix) - first)
-        write_keys(matrix, first, rows, keys)
-        for start in range(0, out.shape[1], LANES // rows):
-            end = min(start + LANES // rows, out.shape[1])
-            _descend(nodes, bits, roots[start:end], keys, rows, lanes)
-            leaves = lanes[3]
-            for row in range(rows):
-                for tree in range(start, end):
-                    out[first + row, tree] = nodes[leaves[(tree - start) * rows + row]]["threshold"]
+def number_leaves(model: Packed, matrix: Matrix, out: NDArray[np.int32]) -> None:
+    """Fill `out` (rows, the forest's trees) with leaf numbers."""
+    shift = tile_shift(len(matrix), FULL_SHIFT)
+    keys, lanes = tile_keys(matrix, shift), aligned(3, LANES, np.uint32)
+    for first in range(0, out.shape[1], LANES >> shift):
+        trees = min(LANES >> shift, out.shape[1] - first)
+        open_stretch(model, first, first + 1, len(matrix))
+        for tile in range(len(keys)):
+            find_leaves(model, first, trees, Tile(keys[tile], shift), lanes)
+            for row in range(min(1 << shift, len(out) - (tile << shift))):
+                for tree in range(trees):
+                    leaf = lanes[0, (tree << shift) + row]
+                    out[(tile << shift) + row, first + tree] = model.nodes[leaf]["threshold"]

@@ -1,225 +1,247 @@
 """Exact path-dependent Shapley values, as integrals.
 
 Let each feature be known with probability t. A known feature sends the row its own way; an unknown one parts
-it as the training rows parted. The row's expected **flow** into a leaf is then a product with one factor for each
-distinct feature on the path:
+it as the training rows parted. The row's expected **flow** into a leaf is then a product with one factor for
+each distinct feature on the path:
 
     share * (1 - t) + t * agrees
 
-where `share` is the part of the training rows that this feature's splits let through, and `agrees` is 1 if the
-row itself passes them all. A feature's Shapley value is the integral over t in [0, 1] of what knowing it adds:
+where `share` is the part of the training rows that this feature's splits let through, and `agrees` is 1 if
+the row itself passes them all. A feature's Shapley value is the integral over t in [0, 1] of what knowing it
+adds:
 
     sum over leaves of  value * flow * gain,    gain = (agrees - share) / (share * (1 - t) + t * agrees)
 
-That is a polynomial of degree below d, for d distinct features on a path, so ceil(d / 2) Gauss-Legendre points
-integrate it exactly. One walk over the tree does all leaves: going down an edge swaps the feature's old factor for
-its new one; coming back up credits the feature with (new gain - old gain) times the **yield** of the leaves
-below, sum(value * flow). An edge has only three cases (the row left the path before, leaves it here, or is still
-on it), which a block of rows shares. The points are the vector lanes, so one row runs the same code as many.
+That is a polynomial of degree below d, for d distinct features on a path, so ceil(d / 2) Gauss-Legendre
+points integrate it exactly. One walk over the tree does all leaves: going down an edge swaps the feature's
+old factor for its new one; coming back up credits the feature with (new gain - old gain) times the **yield**
+of the leaves below, sum(value * flow). An edge has only three cases (the row left the path before, leaves it
+here, or is still on it), which a block of rows shares. The points are the vector lanes, so one row runs the
+same code as many.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hammerprice.arrays import Floats, Matrix
+from hammerprice.ensemble.compilation import allocating, kernel
 from hammerprice.ensemble.layout import (
-    FIRST_SLOT,
     Indices,
     Keys,
+    Packed,
     Records,
+    credit_curves,
     feature_of,
+    is_split,
     left_share,
     slot_of,
-    write_keys,
 )
-from hammerprice.ensemble.vectors import BITS, WIDTH, exceeding, load, routine, splat, store
-from hammerprice.jit import kernel
+from hammerprice.ensemble.stepping import tile_keys
+from hammerprice.ensemble.vectors import BITS, WIDTH, aligned, exceeding, load, splat, store
+from hammerprice.jit import routine
 
-ROWS = 32
+ROWS = 32  # that share a walk; their keys fill one tile of BITS
+TILE_SHIFT = 6
+CASES = 3
 EDGE = np.dtype(
-    [("parent", "i8"), ("child", "i8"), ("feature", "i8"), ("share", "f8"), ("before", "i8"), ("after", "i8")]
+    [(field, "i8") for field in ("parent", "side", "feature", "before", "after")] + [("share", "f8")]
 )
+
+
+class Plan(NamedTuple):
+    """What is worked out once for an ensemble."""
+
+    vectors: Indices  # per tree: how many vectors of points make its integral exact
+    depth: int  # of the deepest tree
+    rules: Floats  # [vectors, 0] are the points of the rule with so many vectors, [vectors, 1] its weights
+
+
+class Walk(NamedTuple):
+    """The path from the root to where the walk stands, for a block of rows."""
+
+    edges: Records  # per depth: EDGE, with its feature's `share` above it and who agrees `before` and `after`
+    shares: Floats  # per feature
+    agrees: Indices  # per feature: a mask of rows
+    ratios: Floats  # (depth, vectors, CASES) vectors: new factor / old factor
+    gains: Floats  # the same: the rule's weight * (new gain - old gain)
+    flows: Floats  # (depth, vectors, rows) vectors
+    yields: Floats  # the same
+    credits: Floats  # (features, rows) vectors
+
+
+def make_plan(model: Packed, n_features: int) -> Plan:
+    shapes = np.zeros((2, len(model.roots) - 1), np.int64)
+    _measure_trees(model, np.zeros(n_features, np.int64), shapes[0], shapes[1])
+    vectors = -(-shapes[1] // (2 * WIDTH))
+    return Plan(vectors, int(shapes[0].max(initial=0)), _rules(int(vectors.max(initial=1))))
 
 
 @cache
-def quadrature(vectors: int) -> Floats:
-    """Row v holds the points, then the weights, of the Gauss-Legendre rule on [0, 1] with v vectors of points."""
-    rules = np.zeros((vectors + 1, 2, vectors * WIDTH))
-    for v in range(1, vectors + 1):
-        points, weights = np.polynomial.legendre.leggauss(v * WIDTH)
-        rules[v, :, : v * WIDTH] = (points + 1) / 2, weights / 2
+def _rules(most_vectors: int) -> Floats:
+    rules = np.zeros((most_vectors + 1, 2, most_vectors * WIDTH))
+    for vectors in range(1, most_vectors + 1):
+        points, weights = np.polynomial.legendre.leggauss(vectors * WIDTH)
+        rules[vectors, :, : vectors * WIDTH] = (points + 1) / 2, weights / 2
     return rules
 
 
 @kernel
-def measure_trees(nodes: Records, roots: Indices, bits: int, n_features: int, out: Indices) -> None:
-    """Fill `out` (trees, 2) with each tree's depth and the most distinct features on one of its paths."""
-    uses = np.empty(n_features, np.int64)
-    for feature in range(n_features):
-        uses[feature] = 0
-    for tree in range(len(out)):
-        pending = np.empty(roots[tree + 1] - roots[tree] + 1, np.int64)  # nodes to enter; ~node to leave
-        pending[0], n_pending, depth, distinct = roots[tree], 1, 0, 0
+def _measure_trees(model: Packed, uses: Indices, depths: Indices, widths: Indices) -> None:
+    """Find each tree's depth, and the most distinct features on one of its paths."""
+    for tree in range(len(depths)):
+        pending = np.empty(model.roots[tree + 1] - model.roots[tree] + 3, np.int64)  # n to enter, ~n to leave
+        pending[0], n_pending = model.roots[tree], np.int64(is_split(model, model.roots[tree]))
+        depth = distinct = 0
         while n_pending:
-            n_pending -= 1
-            node = pending[n_pending]
-            link = nodes[max(node, ~node)]["link"]
-            if link == 0:
-                out[tree, 0], out[tree, 1] = max(out[tree, 0], depth), max(out[tree, 1], distinct)
+            node = pending[n_pending - 1]
+            link = model.nodes[max(node, ~node)]["link"]
+            feature = feature_of(slot_of(link, model.bits))
+            if node < 0:
+                uses[feature] -= 1
+                depth, distinct, n_pending = depth - 1, distinct - (uses[feature] == 0), n_pending - 1
                 continue
-            feature, change = feature_of(slot_of(link, bits)), 1 if node >= 0 else -1
-            distinct -= uses[feature] > 0
-            uses[feature] += change
-            distinct += uses[feature] > 0
-            depth += change
-            if node >= 0:
-                pending[n_pending], pending[n_pending + 1] = ~node, node + (link >> bits)
-                pending[n_pending + 2] = node + (link >> bits) + 1
-                n_pending += 3
+            uses[feature] += 1
+            depth, distinct, pending[n_pending - 1] = depth + 1, distinct + (uses[feature] == 1), ~node
+            depths[tree], widths[tree] = max(depths[tree], depth), max(widths[tree], distinct)
+            for side in range(2):
+                pending[n_pending] = node + (link >> model.bits) + side
+                n_pending += np.int64(is_split(model, pending[n_pending]))
 
 
 @kernel
-def _aligned(size: int) -> Floats:
-    room = np.empty(size + WIDTH)
-    return room[(-np.int64(room.ctypes.data) >> 3) & (WIDTH - 1) :]
+def credit_shapley(model: Packed, plan: Plan, matrix: Matrix, out: Floats) -> None:
+    """Add the Shapley values to `out` (rows, features)."""
+    for first in range(0, len(matrix), ROWS):
+        block = matrix[first : first + ROWS]
+        keys, walk = tile_keys(block, TILE_SHIFT)[0], _start_walk(plan, len(block), block.shape[1])
+        for member in model.members:
+            weight = member["weight"] * member["tree_weight"]
+            for tree in range(member["first_tree"], member["end_tree"] if weight else 0):
+                root, vectors = model.roots[tree], plan.vectors[tree]
+                # The same call twice: with the constant in place, the loops over rows vanish.
+                if vectors and len(block) == 1:
+                    _walk_tree(model, root, weight, plan.rules[vectors], vectors, 1, keys, walk)
+                elif vectors:
+                    _walk_tree(model, root, weight, plan.rules[vectors], vectors, len(block), keys, walk)
+        for feature in range(block.shape[1]):
+            for row in range(len(block)):
+                for point in range(WIDTH):
+                    out[first + row, feature] += walk.credits[feature, row * WIDTH + point]
+    credit_curves(model, matrix, out)
+
+
+@allocating
+def _start_walk(plan: Plan, rows: int, n_features: int) -> Walk:
+    levels, points = plan.depth + 1, plan.rules.shape[2]
+    walk = Walk(
+        np.empty(levels, EDGE),
+        np.empty(n_features),
+        np.empty(n_features, np.int64),
+        aligned(levels, points * CASES, np.float64),
+        aligned(levels, points * CASES, np.float64),
+        aligned(levels, points * rows, np.float64),
+        aligned(levels, points * rows, np.float64),
+        aligned(n_features, rows * WIDTH, np.float64),
+    )
+    for feature in range(n_features):
+        walk.shares[feature], walk.agrees[feature] = 1.0, -1
+        for at in range(rows * WIDTH):
+            walk.credits[feature, at] = 0.0
+    return walk
 
 
 @routine
-def _case(edge: Records, row: int) -> int:
-    return ((edge["before"] >> row) & 1) + ((edge["after"] >> row) & 1)
-
-
-@routine
-def _walk(
-    nodes,
-    values,
-    covers,
-    bits,
-    root,
-    weight,
-    rule,
-    vectors,
-    keys,
-    rows,
-    edges,
-    shares,
-    agrees,
-    cases,
-    flows,
-    yields,
-    credits,
-):
-    size = vectors * rows * WIDTH
-    for at in range(0, size, WIDTH):
-        store(flows, at, splat(weight))
-        store(yields, at, splat(0.0))
-    one = splat(1.0)
+def _walk_tree(
+    model: Packed, root: int, weight: float, rule: Floats, vectors: int, rows: int, keys: Keys, walk: Walk
+) -> None:
+    for at in range(vectors * rows):
+        store(walk.flows, at * WIDTH, splat(weight))
+        store(walk.yields, at * WIDTH, splat(0.0))
     depth, parent, side = 0, root, 0
-    while depth >= 0:
-        link = np.int64(nodes[np.uint64(parent)]["link"])
-        slot, left = slot_of(link, bits), parent + (link >> bits)
-        feature, child = feature_of(slot), left + side
-        part = left_share(covers, left)
-        part = 1 - part if side else part
-        old, before = shares[np.uint64(feature)], agrees[np.uint64(feature)]
-        after = before & (exceeding(keys, slot * BITS, nodes[np.uint64(parent)]["threshold"]) ^ (side - 1))
-        edge = edges[np.uint64(depth)]
-        edge["parent"], edge["child"], edge["feature"] = parent, child, feature
-        edge["share"], edge["before"], edge["after"] = old, before, after
-        is_leaf = nodes[np.uint64(child)]["link"] == 0
-        for v in range(vectors):
-            t, w = load(rule, v * WIDTH), load(rule, rule.shape[1] + v * WIDTH)
-            rest = one - t
-            inverse = one / (splat(old) * rest + t)
-            unknown = splat(old * part) * rest
-            table = (depth * vectors + v) * 6 * WIDTH
-            old_gain = splat(1 - old) * inverse
-            store(cases, table, splat(part))
-            store(cases, table + WIDTH, unknown * inverse)
-            store(cases, table + 2 * WIDTH, (unknown + t) * inverse)
-            store(cases, table + 3 * WIDTH, splat(0.0))
-            store(cases, table + 4 * WIDTH, w * (splat(-1.0) / rest - old_gain))
-            store(cases, table + 5 * WIDTH, w * (splat(1 - old * part) / (unknown + t) - old_gain))
-            here = depth * size + v * rows * WIDTH
-            if is_leaf:
-                value = splat(values[np.uint64(child)] - values[root])
-                for row in range(rows):
-                    case = table + (((before >> row) & 1) + ((after >> row) & 1)) * WIDTH
-                    at, credit = here + row * WIDTH, (feature * rows + row) * WIDTH
-                    below = load(flows, at) * load(cases, case) * value
-                    store(yields, at, load(yields, at) + below)
-                    store(credits, credit, load(credits, credit) + below * load(cases, case + 3 * WIDTH))
-            else:
-                for row in range(rows):
-                    case = table + (((before >> row) & 1) + ((after >> row) & 1)) * WIDTH
-                    at = here + row * WIDTH
-                    store(flows, at + size, load(flows, at) * load(cases, case))
-                    store(yields, at + size, splat(0.0))
-        if not is_leaf:
-            shares[np.uint64(feature)], agrees[np.uint64(feature)] = old * part, after
-            depth, parent, side = depth + 1, child, 0
+    while True:
+        link, threshold = model.nodes[np.uint64(parent)]["link"], model.nodes[np.uint64(parent)]["threshold"]
+        slot, left = slot_of(link, model.bits), parent + (link >> model.bits)
+        feature, part = np.uint64(feature_of(slot)), abs(side - left_share(model.covers, left))
+        share, before = walk.shares[feature], walk.agrees[feature]
+        after = before & (exceeding(keys, slot * BITS, threshold) ^ (side - 1))
+        _tabulate(walk, depth, rule, vectors, share, part)
+        if is_split(model, left + side):
+            edge = walk.edges[np.uint64(depth)]
+            edge["parent"], edge["side"], edge["feature"] = parent, side, feature
+            edge["share"], edge["before"], edge["after"] = share, before, after
+            walk.shares[feature], walk.agrees[feature] = share * part, after
+            _go_down(walk, depth, vectors, rows, before, after)
+            depth, parent, side = depth + 1, left + side, 0
             continue
+        value = model.values[np.uint64(left + side)] - model.values[root]  # centred, for accuracy alone
+        _go_up(walk, depth, vectors, rows, before, after, feature, True, value)
         while side:
             depth -= 1
             if depth < 0:
-                break
-            edge = edges[np.uint64(depth)]
-            parent, feature, before, after = edge["parent"], edge["feature"], edge["before"], edge["after"]
-            side = (edge["child"] - root + 1) & 1
-            shares[np.uint64(feature)], agrees[np.uint64(feature)] = edge["share"], before
-            for v in range(vectors):
-                table = ((depth * vectors + v) * 6 + 3) * WIDTH
-                here = depth * size + v * rows * WIDTH
-                for row in range(rows):
-                    case = table + (((before >> row) & 1) + ((after >> row) & 1)) * WIDTH
-                    at, credit = here + row * WIDTH, (feature * rows + row) * WIDTH
-                    below = load(yields, at + size)
-                    store(yields, at, load(yields, at) + below)
-                    store(credits, credit, load(credits, credit) + below * load(cases, case))
+                return
+            edge = walk.edges[np.uint64(depth)]
+            parent, side, feature = edge["parent"], edge["side"], np.uint64(edge["feature"])
+            walk.shares[feature], walk.agrees[feature] = edge["share"], edge["before"]
+            _go_up(walk, depth, vectors, rows, edge["before"], edge["after"], feature, False, 0.0)
         side = 1
 
 
-@kernel
-def credit_shapley(nodes, values, covers, roots, weights, vectors, depth, rules, bits, matrix, out):
-    n_features, width = matrix.shape[1], min(len(matrix), ROWS)
-    keys = np.empty((FIRST_SLOT + 2 * n_features, BITS), np.uint32)
-    edges = np.empty(depth + 1, EDGE)
-    shares, agrees = np.empty(n_features), np.empty(n_features, np.int64)
-    for feature in range(n_features):
-        shares[feature], agrees[feature] = 1.0, -1
-    level = rules.shape[2] * (depth + 2)
-    cases = _aligned(level * 6)
-    flows, yields = _aligned(level * width), _aligned(level * width)
-    credits = _aligned(n_features * width * WIDTH)
-    for first in range(0, len(matrix), ROWS):
-        rows = min(ROWS, len(matrix) - first)
-        write_keys(matrix, first, rows, keys)
-        for at in range(n_features * rows * WIDTH):
-            credits[at] = 0.0
-        for tree in range(len(weights)):
-            if weights[tree] != 0 and vectors[tree]:
-                _walk(
-                    nodes,
-                    values,
-                    covers,
-                    bits,
-                    roots[tree],
-                    weights[tree],
-                    rules[vectors[tree]],
-                    vectors[tree],
-                    keys,
-                    rows,
-                    edges,
-                    shares,
-                    agrees,
-                    cases,
-                    flows,
-                    yields,
-                    credits,
-                )
-        for feature in range(n_features):
-            for row in range(rows):
-                for point in range(WIDTH):
-                    out[first + row, feature] += credits[(feature * rows + row) * WIDTH + point]
+@routine
+def _tabulate(walk: Walk, depth: int, rule: Floats, vectors: int, share: float, part: float) -> None:
+    """The three cases of an edge that lets through `part` of its feature's `share`."""
+    for v in range(vectors):
+        t, weight = load(rule, v * WIDTH), load(rule, rule.shape[1] + v * WIDTH)
+        unknown = splat(1.0) - t
+        inverse = splat(1.0) / (splat(share) * unknown + t)
+        old_gain, strayed = splat(1 - share) * inverse, splat(share * part) * unknown
+        at = (depth * vectors + v) * CASES * WIDTH
+        store(walk.ratios, at, splat(part))
+        store(walk.ratios, at + WIDTH, strayed * inverse)
+        store(walk.ratios, at + 2 * WIDTH, (strayed + t) * inverse)
+        store(walk.gains, at, splat(0.0))
+        store(walk.gains, at + WIDTH, weight * (splat(-1.0) / unknown - old_gain))
+        store(walk.gains, at + 2 * WIDTH, weight * (splat(1 - share * part) / (strayed + t) - old_gain))
+
+
+@routine
+def _case(level: int, before: int, after: int, row: int) -> int:
+    return (level * CASES + (before >> row & 1) + (after >> row & 1)) * WIDTH
+
+
+@routine
+def _go_down(walk: Walk, depth: int, vectors: int, rows: int, before: int, after: int) -> None:
+    for level in range(depth * vectors, (depth + 1) * vectors):
+        for row in range(rows):
+            here, below = (level * rows + row) * WIDTH, ((level + vectors) * rows + row) * WIDTH
+            store(
+                walk.flows,
+                below,
+                load(walk.flows, here) * load(walk.ratios, _case(level, before, after, row)),
+            )
+            store(walk.yields, below, splat(0.0))
+
+
+@routine
+def _go_up(
+    walk: Walk,
+    depth: int,
+    vectors: int,
+    rows: int,
+    before: int,
+    after: int,
+    feature: np.uint64,
+    from_leaf: bool,
+    value: float,
+) -> None:
+    for level in range(depth * vectors, (depth + 1) * vectors):
+        for row in range(rows):
+            here, case = (level * rows + row) * WIDTH, _case(level, before, after, row)
+            if from_leaf:
+                below = load(walk.flows, here) * load(walk.ratios, case) * splat(value)
+            else:
+                below = load(walk.yields, here + vectors * rows * WIDTH)
+            credit = (np.int64(feature) * rows + row) * WIDTH
+            store(walk.yields, here, load(walk.yields, here) + below)
+            store(walk.credits, credit, load(walk.credits, credit) + below * load(walk.gains, case))

@@ -22,18 +22,31 @@ def thread_count() -> int:
     return _running()[0]
 
 
-def split_rows(work: Callable[[slice], object], rows: int, steps_per_row: int) -> None:
-    """Call `work` on slices that cover the rows, side by side if there is enough to do."""
+def split_rows(
+    work: Callable[[slice], object], rows: int, steps_per_row: int, block: int | None = None
+) -> None:
+    """Call `work` on all rows, in slices of at most `block`, side by side if there is enough to do."""
     threads, pool = _running()
     parts = max(1, min(threads, rows, rows * steps_per_row // STEPS_PER_THREAD))
-    first, *others = (slice(*ends) for ends in pairwise(rows * part // parts for part in range(parts + 1)))
-    handed = [(part, pool.submit(work, part)) for part in others]
-    work(first)
-    for part, future in handed:
-        if future.cancel():  # the pool is busy with somebody else's batch: do not wait behind it
-            work(part)
-        else:
-            future.result()
+
+    def run(first: int, end: int) -> None:
+        blocks = -((first - end) // (block or rows))
+        for start, stop in _even_ranges(first, end, blocks):
+            work(slice(start, stop))
+
+    if rows:
+        own, *others = _even_ranges(0, rows, parts)
+        handed = [(part, pool.submit(run, *part)) for part in others]
+        run(*own)
+        for part, future in handed:
+            if future.cancel():  # the pool is busy with another batch: do not wait behind it
+                run(*part)
+            else:
+                future.result()
+
+
+def _even_ranges(first: int, end: int, count: int) -> list[tuple[int, int]]:
+    return list(pairwise(first + (end - first) * part // count for part in range(count + 1)))
 
 
 def _running() -> tuple[int, ThreadPoolExecutor]:

@@ -1,140 +1,168 @@
-"""Scores of rows in which a few features run through up to 64 points.
+"""Scores of rows in which a few features run through up to BITS points.
 
 A row walks each tree once, with a bit mask of the points that travel together. It forks only at splits on a
 varied feature, where one vector comparison parts the mask. Each leaf adds its value to the points that reach
 it. That is one leaf per point and tree, in the trees' order, so the digits are those of a plain prediction.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from hammerprice.arrays import Floats, Matrix
-from hammerprice.ensemble.layout import (
-    FIRST_SLOT,
-    GREATEST_KEY,
-    Indices,
-    Keys,
-    Records,
-    curve_at,
-    feature_of,
-    key_of,
-    slot_of,
-    step,
-    write_keys,
+from hammerprice.ensemble.compilation import allocating, kernel
+from hammerprice.ensemble.layout import FIRST_SLOT, Indices, Keys, Packed, curve_at, key_of, slot_of
+from hammerprice.ensemble.stepping import (
+    STEPS_PER_ROUND,
+    Lanes,
+    Tile,
+    advance,
+    open_stretch,
+    tile_keys,
+    tile_shift,
 )
-from hammerprice.ensemble.vectors import BITS, add_where, exceeding, routine
-from hammerprice.jit import kernel
+from hammerprice.ensemble.vectors import BITS, add_where, aligned, exceeding
+from hammerprice.jit import routine
 
-ROWS = 240
-WALKER = np.dtype([("node", "u4"), ("row", "u4"), ("points", "i8")])
+MOST_SHIFT = 7
+FIXED = -1
+
+Points = NDArray[np.float32]  # (rows, varied features, points)
 
 
-@routine
-def _put(walkers: Records, count: np.uint64, node: int, row: int, points: int) -> np.uint64:
-    """Append a walker unless it has no points, without a branch."""
-    walker = walkers[count]
-    walker["node"], walker["row"], walker["points"] = node, row, points
-    return count + np.uint64(points != 0)
+class Grids(NamedTuple):
+    """The points of each row and varied feature. Rows that follow one another share them when they can."""
+
+    varied: Indices  # per slot: which of the varied features it belongs to, or FIXED
+    grid_of: Indices  # (rows, varied features)
+    keys: Keys  # (grids, BITS), blanks least
+    blanks: Indices  # per grid: the mask of its blank points
+
+
+class Walkers(NamedTuple):
+    """Each walker is at a node, for a row, with some of its points."""
+
+    at: Lanes
+    row_of: Lanes
+    points: Indices
+    forking: Lanes  # walkers at a split on a varied feature
+    arrived: Lanes  # walkers at a leaf
+
+
+@kernel
+def vary_rows(model: Packed, features: Indices, matrix: Matrix, points: Points, out: Floats) -> None:
+    """Add to `out` (rows, points) the scores with `features` set to `points`."""
+    rows, shift = len(matrix), tile_shift(len(matrix), MOST_SHIFT)
+    keys, grids = tile_keys(matrix, shift), _make_grids(matrix.shape[1], features, points)
+    room = (2 * BITS << shift) + 16  # a walker for each point, and the empty halves of their forks
+    lanes, totals = np.empty((4, room), np.uint32), aligned(rows, BITS, np.float64)
+    walkers = Walkers(lanes[0], lanes[1], np.empty(room, np.int64), lanes[2], lanes[3])
+    everything = ~(-2 << (out.shape[1] - 1))
+    for number, member in enumerate(model.members):
+        if member["weight"] == 0:
+            continue
+        for row in range(rows):
+            for point in range(BITS):
+                totals[row, point] = 0.0
+        start = member["first_tree"]
+        while start < member["end_tree"]:
+            stop = open_stretch(model, start, member["end_tree"], rows)
+            for tile in range(len(keys)):
+                first, live = tile << shift, min(1 << shift, rows - (tile << shift))
+                for root in model.roots[start:stop]:
+                    for row in range(live):
+                        walkers.at[row], walkers.row_of[row], walkers.points[row] = root, row, everything
+                    _walk(model, Tile(keys[tile], shift), first, grids, walkers, live, totals[first:])
+            start = stop
+        _add_member(model, number, matrix, grids.varied, points, totals, out)
+
+
+@allocating
+def _make_grids(n_features: int, features: Indices, points: Points) -> Grids:
+    rows, n_varied, n_points = points.shape
+    varied, grid_of = np.empty(FIRST_SLOT + 2 * n_features, np.int64), np.empty((rows, n_varied), np.int64)
+    keys, blanks = aligned(rows * n_varied, BITS, np.uint32), np.empty(rows * n_varied, np.int64)
+    for slot in range(len(varied)):
+        varied[slot] = FIXED
+    count = 0
+    for v in range(n_varied):
+        varied[FIRST_SLOT + 2 * features[v]] = varied[FIRST_SLOT + 2 * features[v] + 1] = v
+        for row in range(rows):
+            mask, is_new = 0, row == 0
+            for point in range(n_points):
+                keys[count, point] = key_of(points[row, v, point], 0)
+                mask |= int(keys[count, point] == 0) << point
+                is_new |= keys[count, point] != keys[max(count - 1, 0), point]
+            blanks[count] = mask
+            count += is_new
+            grid_of[row, v] = count - 1
+    return Grids(varied, grid_of, keys, blanks)
 
 
 @routine
 def _walk(
-    nodes: Records,
-    values: Floats,
-    bits: int,
-    keys: Keys,
-    grid: Keys,
-    place: Indices,
-    walkers: Records,
-    halted: Records,
-    live: np.uint64,
-    totals: Floats,
+    model: Packed, tile: Tile, first_row: int, grids: Grids, walkers: Walkers, live: int, totals: Floats
 ) -> None:
-    """Take the walkers to their leaves. `place` is a slot's place in `grid`: -1 if not varied, 0 for a leaf's."""
+    """Sort the walkers by what they must do next, so that no loop has a branch to mispredict."""
+    nodes, bits = model.nodes, model.bits
+    at, row_of, points, forking, arrived = walkers
     while live:
-        n_halted = np.uint64(0)
-        while live:
-            kept = np.uint64(0)
+        for _ in range(STEPS_PER_ROUND):
             for k in range(live):
-                node, row, points = walkers[k]["node"], walkers[k]["row"], walkers[k]["points"]
-                halts = place[np.uint64(slot_of(nodes[node]["link"], bits))] >= 0
-                _put(halted, n_halted, node, row, points)
-                _put(walkers, kept, step(nodes, bits, keys, node, row), row, points)
-                n_halted += np.uint64(halts)
-                kept += np.uint64(not halts)
-            live = kept
-        for k in range(n_halted):
-            node, row, points = halted[k]["node"], halted[k]["row"], halted[k]["points"]
-            link = nodes[node]["link"]
-            if link == 0:
-                add_where(totals, row * BITS, points, values[node])
-            else:
-                at = (row * grid.shape[1] + place[np.uint64(slot_of(link, bits))]) * BITS
-                right = exceeding(grid, at, nodes[node]["threshold"])
-                live = _put(walkers, live, node + (link >> bits), row, points & ~right)
-                live = _put(walkers, live, node + (link >> bits) + 1, row, points & right)
+                node = nodes[at[k]]
+                free = grids.varied[np.uint64(slot_of(node["link"], bits))] >> 63  # all ones if FIXED
+                at[k] += advance(node, bits, tile, row_of[k]) & free
+        n_forking = n_arrived = np.uint64(0)
+        for k in range(live):
+            link = nodes[at[k]]["link"]
+            forking[n_forking] = arrived[n_arrived] = k
+            n_forking += np.uint64(grids.varied[np.uint64(slot_of(link, bits))] != FIXED)
+            n_arrived += np.uint64(link == 0)
+        for k in arrived[:n_arrived]:
+            add_where(totals, row_of[k] * BITS, points[k], model.values[at[k]])
+            points[k] = 0
+        for k in forking[:n_forking]:
+            _fork(model, first_row, grids, walkers, k, np.uint64(live))
+            live += 1
+        kept = np.uint64(0)
+        for k in range(live):
+            mask = points[k]
+            at[kept], row_of[kept], points[kept] = at[k], row_of[k], mask
+            kept += np.uint64(mask != 0)
+        live = int(np.int64(kept))
 
 
-@kernel
-def vary_rows(
-    nodes: Records,
-    values: Floats,
-    roots: Indices,
-    members: Records,
-    curves: Records,
-    knots: Records,
-    bits: int,
-    matrix: Matrix,
-    features: Indices,
-    settings: NDArray[np.float32],
-    out: Floats,
+@routine
+def _fork(model: Packed, first_row: int, grids: Grids, walkers: Walkers, k: int, new: np.uint64) -> None:
+    """Walker `k` takes its left-going points left, and walker `new` takes the others right."""
+    at, row_of, points, _, _ = walkers
+    link, threshold = model.nodes[at[k]]["link"], model.nodes[at[k]]["threshold"]
+    varied = grids.varied[np.uint64(slot_of(link, model.bits))]
+    grid = grids.grid_of[np.uint64(first_row + row_of[k]), np.uint64(varied)]
+    right = exceeding(grids.keys, grid * BITS, threshold) | grids.blanks[np.uint64(grid)] * (link & 1)
+    left, mask = at[k] + (link >> model.bits), points[k]
+    at[new], row_of[new], points[new] = left + 1, row_of[k], mask & right
+    at[k], points[k] = left, mask & ~right
+
+
+@routine
+def _add_member(
+    model: Packed, number: int, matrix: Matrix, varied: Indices, points: Points, totals: Floats, out: Floats
 ) -> None:
-    """Add to `out` (rows, points) the scores with `features` set to `settings` (rows, features, points)."""
-    width, n_slots = min(len(matrix), ROWS), FIRST_SLOT + 2 * matrix.shape[1]
-    keys = np.empty((n_slots, width), np.uint32)
-    grid = np.empty((width, 2 * len(features), BITS), np.uint32)
-    totals = np.empty((width, BITS))
-    walkers, halted = np.empty(width * BITS + 1, WALKER), np.empty(width * BITS + 1, WALKER)
-    place = np.empty(n_slots, np.int64)
-    for slot in range(n_slots):
-        place[slot] = -1 if slot else 0
-    for v in range(len(features)):
-        place[FIRST_SLOT + 2 * features[v]], place[FIRST_SLOT + 2 * features[v] + 1] = 2 * v, 2 * v + 1
-    for first in range(0, len(matrix), ROWS):
-        rows = min(ROWS, len(matrix) - first)
-        write_keys(matrix, first, rows, keys)
-        for start in range(0, out.shape[1], BITS):
-            n_points = min(BITS, out.shape[1] - start)
-            for row in range(rows):
-                for v in range(len(features)):
-                    for point in range(n_points):
-                        x = settings[first + row, v, start + point]
-                        grid[row, 2 * v, point] = key_of(x, 0)
-                        grid[row, 2 * v + 1, point] = key_of(x, GREATEST_KEY)
-            for number in range(len(members)):
-                member = members[number]
-                if member["weight"] == 0:
-                    continue
-                for row in range(rows):
-                    for point in range(BITS):
-                        totals[row, point] = 0.0
-                for tree in range(member["first_tree"], member["end_tree"]):
-                    live = np.uint64(0)
-                    for row in range(rows):
-                        live = _put(walkers, live, roots[tree], row, ~(-2 << (n_points - 1)))
-                    _walk(nodes, values, bits, keys, grid, place, walkers, halted, live, totals)
-                for row in range(rows):
-                    for point in range(n_points):
-                        totals[row, point] = member["intercept"] + member["tree_weight"] * totals[row, point]
-                    for curve in curves:
-                        if curve["member"] == number:
-                            v = place[FIRST_SLOT + 2 * curve["feature"]] >> 1
-                            if v < 0:
-                                y = curve_at(curve, knots, matrix[first + row, curve["feature"]])
-                                add_where(totals, row * BITS, -1, y)
-                            else:
-                                for point in range(n_points):
-                                    x = settings[first + row, v, start + point]
-                                    totals[row, point] += curve_at(curve, knots, x)
-                    for point in range(n_points):
-                        out[first + row, start + point] += member["weight"] * totals[row, point]
+    """Finish a member's score from its trees' totals, in the order of operations that scoring has."""
+    member = model.members[number]
+    for row in range(len(out)):
+        for point in range(BITS):
+            totals[row, point] = member["intercept"] + member["tree_weight"] * totals[row, point]
+        for curve in model.curves:
+            if curve["member"] != number:
+                continue
+            v = varied[FIRST_SLOT + 2 * curve["feature"]]
+            if v == FIXED:
+                add_where(totals, row * BITS, -1, curve_at(curve, model.knots, matrix[row, curve["feature"]]))
+            else:
+                for point in range(out.shape[1]):
+                    totals[row, point] += curve_at(curve, model.knots, points[row, v, point])
+        for point in range(out.shape[1]):
+            out[row, point] += member["weight"] * totals[row, point]

@@ -1,30 +1,33 @@
 """Vector operations for kernels, written as LLVM's own, which it maps to whatever the processor has.
 
-numba vectorises long loops only, and these are 8 or 64 elements long. None checks its bounds, and each
-rounds as the plain loop would. A position `at` counts elements from the start of a contiguous array.
+numba vectorises long loops only, and these are 8 or 64 elements long. None checks its bounds, and each rounds
+as the plain loop would. A position `at` counts elements from the start of a contiguous array.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
-import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
+from hammerprice.ensemble.compilation import allocating
+
+LINE = 64  # bytes in a cache line
 WIDTH = 8  # float64 numbers in a vector
 BITS = 64  # rows, or grid points, in a bit mask
 
-P = ParamSpec("P")
-R = TypeVar("R")
 Primitive = Callable[..., Any]
 
 
-def routine(function: Callable[P, R]) -> Callable[P, R]:
-    """A part of a kernel. It cannot allocate, and so is spared numba's atomic counting of references."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast("Callable[P, R]", numba.njit(error_model="numpy", **options)(function))
+@allocating
+def aligned(rows: int, columns: int, dtype: Any) -> Any:
+    """An empty matrix that starts on a cache line, so that no vector straddles two."""
+    room = np.empty(rows * columns + LINE, dtype)
+    skip = (-np.int64(room.ctypes.data) & (LINE - 1)) // room.itemsize
+    return room[skip : skip + rows * columns].reshape(rows, columns)
 
 
 def _primitive(definition: Primitive) -> Primitive:
@@ -37,6 +40,7 @@ class VectorType(types.Type):  # type: ignore[misc]
 
 VECTOR = VectorType("Vector")
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_MASK = ir.VectorType(ir.IntType(1), BITS)
 register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
 
 
@@ -98,11 +102,36 @@ def add_where(_: Any, array: Any, at: Any, mask: Any, number: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, BITS)
         old = builder.load(address, align=8)
-        chosen = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), BITS))
         new = builder.fadd(old, _repeat(builder, arguments[3], BITS))
-        builder.store(builder.select(chosen, new, old), address, align=8)
+        builder.store(builder.select(builder.bitcast(arguments[2], _MASK), new, old), address, align=8)
 
     return types.void(array, types.intp, types.int64, types.float64), build
+
+
+@_primitive
+def move_on(_: Any, places: Any, at: Any, place: Any, left: Any, mask: Any) -> Any:
+    """The bytes in `places[at : at + BITS]` that equal `place` become `left` plus their bit of `mask`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, BITS)
+        old = builder.load(address, align=1)
+        place, left = (_repeat(builder, byte, BITS) for byte in arguments[2:4])
+        new = builder.add(left, builder.zext(builder.bitcast(arguments[4], _MASK), old.type))
+        builder.store(builder.select(builder.icmp_unsigned("==", old, place), new, old), address, align=1)
+
+    return types.void(places, types.intp, types.uint8, types.uint8, types.int64), build
+
+
+@_primitive
+def touch(_: Any, array: Any, at: Any) -> Any:
+    """Bring `array[at]` into the cache. A prefetch hint would be dropped when many are pending."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        builder.load_atomic(address, "monotonic", align=1)  # a plain load would be dropped as unused
+
+    return types.void(array, types.intp), build
 
 
 def _define(operation: Primitive, instruction: str) -> None:

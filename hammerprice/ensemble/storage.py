@@ -1,15 +1,19 @@
-"""Prove that stored arrays are an ensemble, since kernels check no index."""
+"""An ensemble as named arrays. Kernels check no index, so these are proved sound on the way in."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from hammerprice.arrays import Arrays
+from hammerprice.arrays import Arrays, frozen
+from hammerprice.ensemble.compilation import kernel
 from hammerprice.ensemble.layout import DTYPES, FIRST_SLOT, Packed, Records, slot_bits
 from hammerprice.errors import DamagedBundle
-from hammerprice.jit import kernel
 
 MOST_FEATURES = 1 << 20
+
+
+def stored(n_features: int, packed: Packed) -> dict[str, Records]:
+    return {"n_features": np.array([n_features], "<i8"), **{name: getattr(packed, name) for name in DTYPES}}
 
 
 def unpack(arrays: Arrays) -> tuple[int, Packed]:
@@ -20,9 +24,8 @@ def unpack(arrays: Arrays) -> tuple[int, Packed]:
     _require(len(arrays["n_features"]) == 1, "the number of features is missing")
     n_features = int(arrays["n_features"][0])
     _require(0 <= n_features <= MOST_FEATURES, "the number of features is out of range")
-    packed = Packed(*(np.ascontiguousarray(arrays[name]).view(dtype) for name, dtype in DTYPES.items()))
-    for array in packed:
-        array.flags.writeable = False  # built or mapped, one compiled signature serves both
+    views = {name: frozen(arrays[name], dtype) for name, dtype in DTYPES.items()}
+    packed = Packed(**views, bits=slot_bits(n_features))
     _check_members(packed)
     _check_trees(packed, n_features)
     _check_curves(packed, n_features)
@@ -60,7 +63,7 @@ def _check_trees(packed: Packed, n_features: int) -> None:
         _require(covers.min() >= 0 and covers.max() < np.inf, "a cover is not a weight")
     parents = np.empty(np.diff(roots).max(initial=0), np.int64)
     for root, end in pairwise(roots.tolist()):
-        sound = _is_tree(nodes[root:end], slot_bits(n_features), FIRST_SLOT + 2 * n_features, parents)
+        sound = _is_tree(nodes[root:end], packed.bits, FIRST_SLOT + 2 * n_features, parents)
         _require(sound, "a tree has a cycle, or a child or feature out of range")
 
 
@@ -71,7 +74,7 @@ def _is_tree(nodes: Records, bits: int, n_slots: int, parents: Records) -> bool:
     for node in range(size):
         parents[node] = node == 0
     for node in range(size):
-        link = np.int64(nodes[node]["link"])
+        link: int = nodes[node]["link"]
         left, slot, split = node + (link >> bits), link & ((1 << bits) - 1), link != 0
         sound_split = (node < left) & (left + 1 < size) & (slot >= FIRST_SLOT) & (slot < n_slots)
         sound_leaf = (link == 0) & (nodes[node]["threshold"] <= size // 2)
