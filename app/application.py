@@ -6,9 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from fastapi import FastAPI
-from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
@@ -20,11 +18,10 @@ from app.gate import Gate
 from app.logs import AccessLog
 from app.metrics import Metrics
 from app.pages import page_routes
-from app.replies import handle_error
+from app.replies import EXPECTED_ERRORS, handle_error
 from app.settings import Settings
 from app.shelf import Shelf
 from hammerprice.descriptions import describe_importance, describe_schema
-from hammerprice.errors import HammerpriceError
 from hammerprice.questions import ComparablesQuestion, ExplainQuestion, PriceQuestion
 
 EXPOSED = (
@@ -55,9 +52,7 @@ def create_app(settings: Settings) -> ASGIApp:
         openapi_url=None,  # it depends on the model served: see app.openapi
         redirect_slashes=False,
         lifespan=lifespan,
-        exception_handlers=dict.fromkeys(
-            (HammerpriceError, HTTPException, ClientDisconnect, Exception), handle_error
-        ),
+        exception_handlers=dict.fromkeys((*EXPECTED_ERRORS, Exception), handle_error),
     )
     api.router.routes += [
         *_routes(Appraising(settings, desk, metrics), Describing(desk, metrics)),

@@ -97,7 +97,7 @@ class Appraising:
         self, model: Model, rows: Rows | None, question: CurveQuestion, place: Place
     ) -> dict[str, Any]:
         most = self._settings.max_curve_points
-        curve = partial_dependence(model, rows, question, max_points=most)
+        curve = partial_dependence(model, rows, question, max_points=most, before_step=place.check_client)
         return curve.document()
 
     def _answer(self, model: Model, rows: Rows, question: RowQuestion) -> Answers:

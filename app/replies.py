@@ -51,6 +51,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.InvalidOption: 422,
     Busy: 503,
 }
+EXPECTED_ERRORS = (*STATUSES, HTTPException, ClientDisconnect)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
 
@@ -84,7 +85,6 @@ def _problem(
 ) -> Response:
     document = {
         "type": PROBLEM_TYPE + name,
-        "code": name,
         "title": HTTPStatus(status).phrase,
         "status": status,
         "detail": detail,

@@ -25,12 +25,27 @@ KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, which must be the side that cl
 WORKER_SILENCE_SECONDS = 60
 
 
-def serve(settings: Settings, announce: Callable[[str], object]) -> None:
+def bound(settings: Settings) -> socket.socket:
+    """The first step, so that unsafe settings or a port in use are found before any long work."""
+    settings.checked_keys()
+    host, port = settings.host, settings.port
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise InvalidOption(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+    return listener
+
+
+def serve(settings: Settings, listener: socket.socket, announce: Callable[[str], object]) -> None:
     """Serve until SIGTERM or Ctrl-C. `announce` is given the address once requests can be sent."""
-    settings.keys()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again when it has drained
     config = _config(settings)
-    with suppress(KeyboardInterrupt), _bind(settings.host, settings.port) as listener:
+    with suppress(KeyboardInterrupt):
         if settings.workers == 1:
             app = _build(settings)
             config.app = lambda: app
@@ -84,20 +99,6 @@ def _supervise(config: Config, listener: socket.socket) -> None:
         supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise HammerpriceError("The workers could not start. The log above says why.")
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    """Bound at once, so that a port in use is found before the models are loaded."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        listener.close()
-        raise InvalidOption(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
-        ) from None
-    return listener
 
 
 def _address(listener: socket.socket) -> str:

@@ -67,7 +67,7 @@ class Settings(BaseSettings):
     def max_body_bytes(self) -> int:
         return self.max_body_mb * MEGABYTE
 
-    def keys(self) -> list[str]:
+    def checked_keys(self) -> list[str]:
         """The API keys. Refuses settings that would let strangers in by mistake."""
         keys = [key.get_secret_value() for key in self.api_keys] + self._keys_in_file()
         if any(len(key) < SHORTEST_KEY or not key.isascii() for key in keys):

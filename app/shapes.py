@@ -35,7 +35,6 @@ class Problem(Shape):
     """An RFC 9457 problem."""
 
     type: str
-    code: str = Field(description="The last part of `type`.")
     title: str
     status: int
     detail: str

@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import evaluate, models, score, serve, train
+from cli import demo, evaluate, models, score, serve, train
 from cli.terminal import err, plain
 from hammerprice.errors import HammerpriceError
 
@@ -12,8 +12,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(serve.serve)
+app.command()(demo.demo)
 app.command()(train.train)
+app.command()(serve.serve)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
 app.add_typer(models.app, name="models")

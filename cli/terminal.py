@@ -21,6 +21,15 @@ def say(text: object = "") -> None:
     out.print(plain(text), soft_wrap=True)
 
 
+def tell(text: object) -> None:
+    """For the person at the terminal, where standard output is a program's to read."""
+    err.print(plain(text), soft_wrap=True)
+
+
+def announce(address: str) -> None:
+    tell(f"Serving on {address} (the API is described at {address}/docs). Ctrl-C stops it.")
+
+
 def warn(text: object) -> None:
     err.print(plain(text), style="yellow", soft_wrap=True)
 

@@ -1,5 +1,6 @@
 """What would change a price: set a column in every row, score each again, and average."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +56,17 @@ class Dependence:
 
 
 def partial_dependence(
-    model: Model, rows: Rows | None, question: CurveQuestion, *, max_points: int | None = None
+    model: Model,
+    rows: Rows | None,
+    question: CurveQuestion,
+    *,
+    max_points: int | None = None,
+    before_step: Callable[[], None] = lambda: None,
 ) -> Dependence:
-    """Over `rows`, or with None over recent training sales. `max_points` limits rows x grid points."""
+    """Over `rows`, or with None over recent training sales. `max_points` limits rows x grid points.
+
+    `before_step` may raise to give the work up.
+    """
     survey = model.surveyor.survey(question)
     if rows is None:
         cells = model.history.cells[survey.background].astype(np.float64)
@@ -76,9 +85,10 @@ def partial_dependence(
             "Send fewer rows or ask for fewer points."
         )
     step = max(POINTS_AT_ONCE // len(points), 1)
-    parts = [
-        _score_at(model, cells[at : at + step], survey.columns, points) for at in range(0, len(cells), step)
-    ]
+    parts = []
+    for at in range(0, len(cells), step):
+        before_step()
+        parts.append(_score_at(model, cells[at : at + step], survey.columns, points))
     return Dependence(model, question, survey, np.concatenate(parts))
 
 
