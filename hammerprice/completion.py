@@ -90,21 +90,30 @@ class Completion:
         steers = column == self.group or column in self.keys[:, 0]
         return np.asarray(steers | (self._fillable[column] & np.isnan(values)))
 
-    def complete(self, cells: Cells) -> Completed:
+    def complete(self, cells: Cells, bases: Floats | None = None) -> Completed:
+        """`bases`, from `recognise`, stand in for a blank base model beside an unseen name."""
         completed = Completed(cells.copy(), np.empty(len(cells), np.int32))
+        if bases is not None:
+            name, base = self._name_and_base
+            wanted = (cells[:, name] == UNSEEN) & np.isnan(cells[:, base])
+            np.copyto(completed.cells[:, base], bases, where=wanted)
         _complete(completed.cells, self.keys, self.group, self.profile_of, self.fills, completed.profile)
         return completed
 
-    def recognise(self, lots: Lots) -> Cells:
-        """The lots' cells, with a blank base model read off the start of an unseen model's name."""
+    def recognise(self, lots: Lots) -> Floats | None:
+        """For each lot with an unseen model name, the base model that starts it. None if there is none."""
         if not lots.unseen or len(self.schema.key_columns) < 2:
-            return lots.cells
-        name, base = map(self.schema.position, self.schema.key_columns[-2:])
-        cells = lots.cells.copy()
+            return None
+        name, base = self._name_and_base
+        bases = np.full(len(lots), np.nan)
         for row, labels in lots.unseen.items():
-            if name in labels and math.isnan(cells[row, base]):
-                cells[row, base] = base_of(labels[name], self.schema.columns[base].codes)
-        return cells
+            if name in labels:
+                bases[row] = base_of(labels[name], self.schema.columns[base].codes)
+        return bases
+
+    @cached_property
+    def _name_and_base(self) -> tuple[int, ...]:
+        return tuple(map(self.schema.position, self.schema.key_columns[-2:]))
 
 
 def base_of(name: str, bases: dict[str, float]) -> float:

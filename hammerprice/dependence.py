@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hammerprice.answers import Record
-from hammerprice.arrays import Cells, Floats
+from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.errors import InvalidOption, TooLarge
 from hammerprice.grids import Survey, matching
 from hammerprice.history import evenly
@@ -15,6 +15,17 @@ from hammerprice.questions import CurveQuestion
 
 BAND = 0.8
 POINTS_AT_ONCE = 100_000  # rows x points; bounds the memory of one step
+
+
+@dataclass(frozen=True)
+class Background:
+    """The rows to average over, as given: blanks are filled only after a column has been set."""
+
+    cells: Cells
+    bases: Floats | None  # see Completion.recognise
+
+    def take(self, rows: slice | Integers | Mask) -> "Background":
+        return Background(self.cells[rows], None if self.bases is None else self.bases[rows])
 
 
 @dataclass(frozen=True)
@@ -68,44 +79,50 @@ def partial_dependence(
     `before_step` may raise to give the work up.
     """
     survey = model.surveyor.survey(question)
-    if rows is None:
-        cells = model.history.cells[survey.background].astype(np.float64)
-    else:
-        cells = model.completion.recognise(model.read(rows, question))
-        if survey.conditions:
-            cells = cells[matching(model.completion.complete(cells).cells, survey.conditions)]
-        if not len(cells):
-            raise InvalidOption(
-                "There is no row to average over. Send at least one that `where` lets through."
-            )
+    background = _background(model, rows, question, survey)
     points = survey.points
-    if max_points is not None and len(cells) * len(points) > max_points:
+    count = len(background.cells)
+    if max_points is not None and count * len(points) > max_points:
         raise TooLarge(
-            f"{len(cells):,} rows at {len(points):,} points are past the limit of {max_points:,} in all. "
+            f"{count:,} rows at {len(points):,} points are past the limit of {max_points:,} in all. "
             "Send fewer rows or ask for fewer points."
         )
     step = max(POINTS_AT_ONCE // len(points), 1)
     parts = []
-    for at in range(0, len(cells), step):
+    for at in range(0, count, step):
         before_step()
-        parts.append(_score_at(model, cells[at : at + step], survey.columns, points))
+        parts.append(_score_at(model, background.take(slice(at, at + step)), survey.columns, points))
     return Dependence(model, question, survey, np.concatenate(parts))
 
 
-def _score_at(model: Model, cells: Cells, columns: list[int], points: Floats) -> Floats:
+def _background(model: Model, rows: Rows | None, question: CurveQuestion, survey: Survey) -> Background:
+    if rows is None:
+        return Background(model.history.cells[survey.background].astype(np.float64), None)
+    lots = model.read(rows, question)
+    background = Background(lots.cells, model.completion.recognise(lots))
+    if survey.conditions:
+        completed = model.completion.complete(background.cells, background.bases)
+        background = background.take(matching(completed.cells, survey.conditions))
+    if not len(background.cells):
+        raise InvalidOption("There is no row to average over. Send at least one that `where` lets through.")
+    return background
+
+
+def _score_at(model: Model, background: Background, columns: list[int], points: Floats) -> Floats:
     """(rows, points). One walk of each tree serves all points that leave the filled-in blanks alone."""
     completion, features, ensemble = model.completion, model.features, model.ensemble
     refills = np.zeros(len(points), np.bool_)
     for column, values in zip(columns, points.T, strict=True):
         refills |= completion.reacts_to(column, values)
+    cells = background.cells
     scores = np.empty((len(cells), len(points)))
     if not refills.all():
-        completed = completion.complete(cells).cells
+        completed = completion.complete(cells, background.bases).cells
         moved, moved_values = features.vary(completed, columns, points[~refills])
         scores[:, ~refills] = ensemble.vary(features.derive(completed), moved, moved_values)
     if refills.any():
-        changed = np.repeat(cells[:, None], refills.sum(), axis=1)
-        changed[:, :, columns] = points[refills]
-        completed = completion.complete(changed.reshape(-1, cells.shape[1])).cells
+        changed = background.take(np.arange(len(cells)).repeat(refills.sum()))
+        changed.cells[:, columns] = np.tile(points[refills], (len(cells), 1))
+        completed = completion.complete(changed.cells, changed.bases).cells
         scores[:, refills] = ensemble.score(features.derive(completed)).score.reshape(len(cells), -1)
     return scores

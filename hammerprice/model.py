@@ -114,6 +114,6 @@ class Model:
 
     def prepare(self, rows: Rows, question: Question) -> Prepared:
         lots = self.read(rows, question)
-        completed = self.completion.complete(self.completion.recognise(lots))
+        completed = self.completion.complete(lots.cells, self.completion.recognise(lots))
         matrix = self.features.derive(completed.cells)
         return Prepared(lots, completed, matrix, self._inspector.inspect(lots, completed))

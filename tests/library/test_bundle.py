@@ -1,13 +1,13 @@
+import contextlib
 import hashlib
 import json
+import random
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from hammerprice.answering import answer
 from hammerprice.bundle import FORMAT, read_bundle
@@ -79,33 +79,26 @@ def test_a_feature_of_a_column_that_is_not_there_is_refused(bundle):
         read_bundle(bundle, "m", 1)
 
 
-@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.data())
-def test_a_wrong_array_is_refused_or_harmless(bundle, lots, data):
-    path = data.draw(st.sampled_from(sorted(bundle.glob("*.npy"))), "file")
-    whole, array = path.read_bytes(), np.atleast_1d(np.load(path))
-    fault = data.draw(st.sampled_from(["word", "word", "shorter", "narrower", "flat", "empty"]), "fault")
-    if fault == "word" and array.size:
-        start = data.draw(st.integers(0, max(array.nbytes // 4 - 1, 0)), "place") * 4
-        word = np.array([data.draw(st.sampled_from([-1, 0, 1, 70_000, 2**31 - 1]), "word")], np.int32)
-        part = array.reshape(-1).view(np.uint8)[start : start + 4]
-        part[:] = word.view(np.uint8)[: len(part)]
-    else:
-        array = {"shorter": array[:-1], "narrower": array[..., :-1], "flat": array.ravel()}.get(
-            fault, array[:0]
-        )
-    path.unlink()
-    np.save(path, array)
-    seal(bundle)
-    try:
-        model = read_bundle(bundle, "m", 1)
-        with np.errstate(all="ignore"):
-            for question in (PriceQuestion(), ExplainQuestion(), ComparablesQuestion()):
-                assert answer(model, lots[:20], question).table().num_rows >= 20
-    except DamagedBundle:
-        pass
-    finally:
-        path.unlink()
+def spoil(array, chance):
+    """One wrong word anywhere in the array, or a wrong shape."""
+    if chance.random() < 0.5 or not array.size:
+        return chance.choice([array[:-1], array[..., :-1], array.ravel(), array[:0], array[None]])
+    start = chance.randrange(max(array.nbytes // 4, 1)) * 4
+    part = array.reshape(-1).view(np.uint8)[start : start + 4]
+    part[:] = np.array([chance.choice([-1, 0, 1, 70_000, 2**31 - 1])], np.int32).view(np.uint8)[: len(part)]
+    return array
+
+
+def test_a_wrong_array_is_refused_or_harmless(bundle, lots):
+    chance = random.Random(0)
+    for path in sorted(bundle.glob("*.npy")) * 6:
+        whole = path.read_bytes()
+        np.save(path, spoil(np.atleast_1d(np.load(path)), chance))
+        seal(bundle)
+        with contextlib.suppress(DamagedBundle), np.errstate(all="ignore"):
+            model = read_bundle(bundle, "m", 1)
+            for question in (PriceQuestion(), ExplainQuestion(top=1), ComparablesQuestion(k=1)):
+                assert len(answer(model, lots[:20], question).records()) == 20
         path.write_bytes(whole)
 
 

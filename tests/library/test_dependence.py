@@ -95,8 +95,8 @@ def test_the_curve_of_hours_recovers_the_true_effect_and_noise_is_flat(curve):
     np.testing.assert_allclose(found - found[0], true - true[0], atol=0.4 * np.ptp(true))
     for noise in effects.NOISE_COLUMNS:
         drawn = curve(noise)
-        common = np.array(drawn["support"]) > 100
-        assert np.ptp(np.log(drawn["average"])[common]) < 0.02
+        spread = np.repeat(np.log(drawn["average"]), drawn["support"]).std()
+        assert spread < 0.05 * np.ptp(true)
 
 
 @pytest.mark.parametrize(
