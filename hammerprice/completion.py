@@ -117,7 +117,7 @@ class Completion:
 
 
 def base_of(name: str, bases: dict[str, float]) -> float:
-    """The code of the longest known base that starts the name and cuts no number: 310SJ is a 310, not a 31."""
+    """The longest known base that starts the name and cuts no number: 310SJ is a 310, not a 31."""
     name = label_key(name)
     for end in range(len(name), 0, -1):
         cuts_a_number = name[end - 1].isdigit() and name[end : end + 1].isdigit()

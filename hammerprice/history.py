@@ -87,7 +87,9 @@ class History:
                 offsets.ndim == 1 and offsets[0] == 0 and offsets[-1] == end and (np.diff(offsets) >= 0).all()
             )
 
-        return not self.has_sales or bool(
+        if not self.has_sales:
+            return not self.listed.size
+        return bool(
             self.targets.shape == self.ids.shape == (len(self.cells),)
             and self.kinship.tolist() == _kinship(schema)
             and self.n_trees > 0
