@@ -58,7 +58,10 @@ def _typical(column: Column, values: Floats) -> float:
 
 
 def example_row(schema: Schema, cells: Cells) -> dict[str, Value]:
-    """A typical recent lot of the commonest kind, made of medians so that it is no one's sale."""
+    """A typical recent lot of the commonest kind, made of medians so that it is no one's sale.
+
+    Where no key names a kind, it has every column that most sales have.
+    """
     cells = cells[-RECENT_SALES:] if schema.date_column else cells
     last_day = np.fmax.reduce(cells[:, schema.position(schema.date_column)]) if schema.date_column else None
     keys = [name for name in schema.key_columns if name in schema.ask_for]
@@ -69,7 +72,7 @@ def example_row(schema: Schema, cells: Cells) -> dict[str, Value]:
     example = {}
     for name in schema.ask_for if keys else schema.names:
         values = cells[:, schema.position(name)]
-        if len(values := values[~np.isnan(values)]):
+        if len(values := values[~np.isnan(values)]) and (keys or 2 * len(values) >= len(cells)):
             example[name] = schema[name].show(_typical(schema[name], values))
     if schema.date_column and last_day is not None:
         example[schema.date_column] = schema[schema.date_column].show(float(last_day))

@@ -2,6 +2,8 @@
 
 from dataclasses import asdict
 
+import numpy as np
+
 from hammerprice.answers import Record
 from hammerprice.census import Tally
 from hammerprice.errors import DamagedBundle, UnknownModel
@@ -24,12 +26,14 @@ def describe_schema(model: Model) -> Record:
             "name": target.column.name,
             "label": target.column.label,
             "kind": "yes/no" if target.is_yes_no else "number",
+            "labels": target.column.labels,
             "link": target.link,
             "currency": target.currency,
         },
         "id": schema.id_column,
         "date": schema.date_column,
         "group": schema.group_column,
+        "group_titles": _group_titles(model),
         "keys": schema.key_columns,
         "ask_for": schema.ask_for or leading[:FIELDS_ASKED],
         "has_interval": model.calibration is not None,
@@ -38,6 +42,21 @@ def describe_schema(model: Model) -> Record:
         "ignored": [{"name": name, "reason": reason} for name, reason in schema.ignored],
         "example": manifest.example,
     }
+
+
+def _group_titles(model: Model) -> dict[str, str]:
+    """Groups are often codes, such as BL. A wordier column that pairs off with them spells them out."""
+    schema = model.schema
+    if schema.group_column is None:
+        return {}
+    group, spellings = schema[schema.group_column], []
+    for at, column in enumerate(schema.columns):
+        if len(column.labels) == len(group.labels):
+            cells = model.history.cells[:, [schema.position(group.name), at]]
+            pairs = np.unique(cells[(cells >= 0).all(axis=1)], axis=0).astype(np.int64)
+            if len(pairs) == len(set(pairs[:, 0])) == len(set(pairs[:, 1])) == len(group.labels):
+                spellings.append({group.labels[code]: column.labels[own] for code, own in pairs.tolist()})
+    return max(spellings, key=lambda titles: sum(map(len, titles.values())), default={})
 
 
 def _describe_column(column: Column, tally: Tally) -> Record:
