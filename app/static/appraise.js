@@ -22,7 +22,7 @@ export function appraiseView(model) {
     { class: "stack" },
     card(`Why this ${words.estimate}`, `From a typical ${words.lot} to this one, in rounded steps.`, reasons.node),
     whatIf.node,
-    schema.has_comparables && card(`Comparable ${words.sales}`, "Highlights show where they differ.", comparables.node),
+    schema.has_comparables && card(`Comparable ${words.sales}`, "Closest first, with differences highlighted.", comparables.node),
   );
 
   let pause = null;

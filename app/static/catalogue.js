@@ -73,7 +73,7 @@ function summaryCard(model, name, { results, skipped = [] }, download) {
     null,
     figures([
       isChance
-        ? { label: "Expected to be yes", value: count(total), note: "the sum of the chances" }
+        ? { label: `Expected to be “${amounts.exact(1)}”`, value: count(total), note: "the sum of the chances" }
         : { label: "Expected total", value: amounts.estimate(total), note: "the sum of each lot's mean" },
       { label: "Answered", value: count(priced.length), note: words.lots },
       { label: "With warnings", value: count(priced.filter((result) => result.warnings.length).length), note: "worth a look" },

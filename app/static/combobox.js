@@ -37,12 +37,13 @@ export class Combobox {
   }
 
   #open(found) {
+    const groupOf = ({ group }) => (group ? `${this.model.show(this.model.schema.group, group)} · ` : "");
     const option = (each) =>
       el(
         "li",
         { id: uniqueId(), role: "option", onclick: () => this.#pick(each) },
         el("strong", {}, each.label),
-        el("span", { class: "note" }, [each.group, `${count(each.count)} on record`].filter(Boolean).join(" · ")),
+        el("span", { class: "note" }, `${groupOf(each)}${count(each.count)} on record`),
       );
     this.#found = found;
     fill(this.list, found.map(option)).hidden = !found.length;

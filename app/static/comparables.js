@@ -1,7 +1,7 @@
 // The past sales most like a lot. The service sends only where each differs, so the rest is the lot's own.
 import { completed } from "./model.js";
 
-const { el, table, empty, day, wholePercent } = Hammerprice;
+const { el, table, empty, day } = Hammerprice;
 
 export function comparablesTable(model, result, sales) {
   if (!sales.length) return empty("Nothing on record is like it.");
@@ -28,7 +28,6 @@ export function comparablesTable(model, result, sales) {
       ...shown.map((column) => ({ title: column.label, cell: valueOf(column) })),
       { title: "Also differs in", cell: otherDifferences },
       id && { title: id, cell: (sale) => String(sale.id ?? "") },
-      { title: "Match", numeric: true, cell: (sale) => wholePercent(sale.similarity) },
     ],
     sales,
   );

@@ -1,5 +1,5 @@
 // Answers of GET /pdp as charts: a curve above the sales behind it, and a heat map of two columns.
-import { curveAxis, levelAxis, levelText, targetAxis } from "./axes.js";
+import { curveAxis, levelAxis, targetAxis } from "./axes.js";
 import { isMeasure } from "./model.js";
 
 const { el, chart, table, plain, colours, count, wholePercent } = Hammerprice;
@@ -12,7 +12,7 @@ export function curveFigure(model, answer) {
   const points = answer.grid[0].map((value, at) => ({ value, at, average: answer.average[at], support: answer.support[at] }));
   const blank = isMeasure(column) && points.find((point) => point.value === null);
   const columns = [
-    { title: column.label, cell: (point) => levelText(model, column, point.value) },
+    { title: column.label, cell: (point) => model.show(column.name, point.value) },
     { title: "Average", numeric: true, cell: (point) => amounts.estimate(point.average) },
     { title: `Past ${words.sales}`, numeric: true, cell: (point) => count(point.support) },
   ];
@@ -30,7 +30,7 @@ function outcome({ amounts, words }, average, support) {
 function curveChart(model, column, { average, band, support, ice }, points) {
   const { x, layout: xaxis } = curveAxis(model, column, points.map((point) => point.value));
   const along = (values, style) => ({ x, y: points.map(({ at }) => values[at]), mode: "lines", hoverinfo: "skip", ...style });
-  const said = (point) => `${levelText(model, column, point.value)}: ${outcome(model, point.average, point.support)}`;
+  const said = (point) => `${model.show(column.name, point.value)}: ${outcome(model, point.average, point.support)}`;
   const hover = { hovertext: points.map(said).map(plain), hoverinfo: "text" };
   const single = { line: { color: colours.faint, width: 1 }, name: `Single ${model.words.lots}`, legendgroup: "ice" };
   const traces = [
@@ -53,15 +53,20 @@ function curveChart(model, column, { average, band, support, ice }, points) {
     hovermode: "closest",
     xaxis: { ...xaxis, anchor: "y2" },
     yaxis: { ...targetAxis(model), ...ratioScale(model, [band.low, band.high, ice].flat(2)), domain: [0.19, 1] },
-    yaxis2: { domain: [0, 0.13], nticks: 2, showgrid: false },
+    yaxis2: { domain: [0, 0.13], showticklabels: false, showgrid: false },
   };
   return chart(`The average ${model.words.estimate} along ${column.label}. A table follows.`, traces, layout);
 }
 
 /** Prices that differ many times over go on a log scale, where the cheap lots' curves are not flattened. */
 function ratioScale(model, prices) {
-  const isWide = model.schema.target.link === "log" && Math.max(...prices) > 6 * Math.min(...prices);
-  return isWide ? { type: "log", dtick: "D2", minorloglabels: "complete" } : {};
+  const [least, most] = [Math.min(...prices), Math.max(...prices)];
+  if (model.schema.target.link !== "log" || most < 6 * least) return {};
+  const tickvals = [];
+  for (let decade = 10 ** Math.floor(Math.log10(least)); decade < most; decade *= 10) {
+    tickvals.push(decade, 2 * decade, 5 * decade);
+  }
+  return { type: "log", tickvals, ticktext: tickvals.map(model.amounts.estimate).map(plain), tickprefix: "", ticksuffix: "" };
 }
 
 export function heatMap(model, { features, grid, average, support }) {
@@ -69,11 +74,11 @@ export function heatMap(model, { features, grid, average, support }) {
   const cells = (make) => grid[1].map((_, row) => grid[0].map((_, at) => make(at, row)));
   const said = (at, row) =>
     [
-      `${across.label}: ${levelText(model, across, grid[0][at])}`,
-      `${up.label}: ${levelText(model, up, grid[1][row])}`,
+      `${across.label}: ${model.show(across.name, grid[0][at])}`,
+      `${up.label}: ${model.show(up.name, grid[1][row])}`,
       outcome(model, average[at][row], support[at][row]),
     ].map(plain).join("<br>");
-  const colorbar = { ...targetAxis(model), orientation: "h", thickness: 10, outlinewidth: 0, nticks: 5, ypad: 4 };
+  const colorbar = { ...targetAxis(model), orientation: "h", thickness: 10, outlinewidth: 0, nticks: 4, tickangle: 0, ypad: 4 };
   const tiles = { type: "heatmap", hoverinfo: "text", hovertext: cells(said), xgap: 1, ygap: 1 };
   const traces = [
     { ...tiles, z: cells((at, row) => average[at][row]), colorscale: HEAT, colorbar },
@@ -85,7 +90,7 @@ export function heatMap(model, { features, grid, average, support }) {
     },
   ];
   const axis = (column, values, mostTicks) => (
-    { ...levelAxis(model, column, values, isMeasure(column) ? mostTicks : Infinity), title: { text: plain(column.label) }, showgrid: false }
+    { ...levelAxis(model, column, values, isMeasure(column) ? mostTicks : Infinity), title: { text: plain(column.label) }, showgrid: false, ticks: "" }
   );
   const layout = { height: 500, xaxis: axis(across, grid[0], 11), yaxis: axis(up, grid[1], 21) };
   return chart(`The average ${model.words.estimate} by ${across.label} and ${up.label}.`, traces, layout);

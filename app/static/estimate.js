@@ -9,7 +9,7 @@ export function estimateCard(model, result) {
   const figure = el(
     "div",
     {},
-    el("p", { class: "eyebrow" }, `${model.isChance ? "Chance" : "Estimate"} · ${target.label}`),
+    el("p", { class: "eyebrow" }, `${target.label} · ${model.isChance ? `chance of “${model.amounts.exact(1)}”` : "estimate"}`),
     el("p", { class: "price" }, model.amounts.estimate(result.prediction)),
     confidenceBadge(result.confidence, " confidence"),
   );
@@ -27,12 +27,12 @@ function lotTitle(model, result) {
   const lot = completed(result);
   const { keys, group } = model.schema;
   const key = model.asked.find((column) => keys.includes(column.name));
-  const names = [...new Set([key?.name, group])].map((name) => lot.get(name)).filter(Boolean);
-  return names.length > 0 && el("h1", {}, names[0], names[1] && el("span", {}, names[1]));
+  const names = [...new Set([key?.name, group])].filter((name) => lot.has(name)).map((name) => model.show(name, lot.get(name)));
+  return names.length > 0 && el("h1", {}, names[0], " ", names[1] && el("span", {}, names[1]));
 }
 
 function gauge(model, { prediction, interval }) {
-  if (model.isChance) return scale(prediction, ["No", "Yes"], "The mean vote of the forest's trees. A chance has no range.");
+  if (model.isChance) return scale(prediction, [0, 1].map(model.amounts.exact), "The mean vote of the forest's trees.");
   if (!interval) return null;
   const { low, high, level } = interval;
   const place = high > low ? (prediction - low) / (high - low) : 0.5;

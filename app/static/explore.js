@@ -8,6 +8,7 @@ import { Panel } from "./panel.js";
 const { el, card, empty, importanceCard } = Hammerprice;
 const SINGLE_CURVES = 30;
 const MOST_LEVELS = 20;
+const FEW_SALES = 2_000; // they would leave most cells of a fine heat map empty
 
 export function exploreView(model) {
   const { words } = model;
@@ -31,7 +32,8 @@ export function exploreView(model) {
     });
     surface.load(async (signal) => {
       if (column === against) return empty("Choose two different columns.");
-      return heatMap(model, await model.ask("pdp", { feature: [column, against], where }, { signal }));
+      const options = { feature: [column, against], points: model.version.sales < FEW_SALES ? 10 : null, where };
+      return heatMap(model, await model.ask("pdp", options, { signal }));
     });
   }
 
@@ -60,7 +62,7 @@ export function exploreView(model) {
     { class: "stack" },
     card(
       "One column",
-      `Past ${words.sales}, each answered again with this column changed. Trust the curve least where the bars are low.`,
+      `Past ${words.sales}, each answered again with this column changed. Trust the curve least where the bars are low or sparse.`,
       controls(choosers.column, choosers.group),
       curve.node,
     ),
@@ -72,7 +74,7 @@ export function exploreView(model) {
 function groupChoice(model, onChoose) {
   const group = model.column(model.schema.group);
   const labels = group?.labels ?? [];
-  const chooser = choice(group?.label, [["", "All"], ...labels.map((label) => [label, label])], onChoose);
+  const chooser = choice(group?.label, [["", "All"], ...labels.map((label) => [label, model.show(group.name, label)])], onChoose);
   chooser.hidden = !labels.length;
   return chooser;
 }

@@ -51,7 +51,7 @@ export class LotForm {
   #field(column) {
     const isKey = this.model.schema.keys.includes(column.name);
     const isSearched = column.kind === "category" && (isKey || !column.labels) && column.name !== this.model.schema.group;
-    const control = isSearched ? textBox({ spellcheck: "false" }) : controlFor(column);
+    const control = isSearched ? textBox({ spellcheck: "false" }) : controlFor(this.model, column);
     const search = isSearched && new Combobox(control, this.model, column, (group) => this.#change(column, group));
     const fault = el("p", { class: "fault", id: uniqueId() });
     const aside = column.kind === "date" && el("p", { class: "note" });
@@ -59,7 +59,7 @@ export class LotForm {
     control.setAttribute("aria-describedby", fault.id);
     control.addEventListener("input", () => this.#change(column));
     const node = Object.assign(field(column.label, control, search && search.list, aside, fault), { fault, aside });
-    node.classList.toggle("searched", isSearched);
+    node.classList.toggle("key", isKey);
     this.#fields.set(column.name, node);
     return node;
   }
@@ -81,11 +81,10 @@ function textBox(attributes) {
   return el("input", { type: "text", autocomplete: "off", ...attributes });
 }
 
-function controlFor(column) {
-  const levels = (options) => select([["", "Not given"], ...options]);
+function controlFor(model, column) {
+  const levels = isFlag(column) ? [0, 1] : column.labels;
+  if (levels) return select([["", "Not given"], ...levels.map((level) => [level, model.show(column.name, level)])]);
   if (column.kind === "date") return el("input", { type: "date", max: "9999-12-31" });
-  if (isFlag(column)) return levels([["0", "No"], ["1", "Yes"]]);
-  if (column.labels) return levels(column.labels.map((label) => [label, label]));
   return textBox({ inputmode: column.kind === "number" && column.min >= 0 && "decimal" });
 }
 

@@ -34,7 +34,7 @@ function drawChooser(models, chosen) {
   if (models.length === 1 && models[0].name === chosen) return;
   const view = () => location.hash.split("?")[0];
   const open = (model) => location.assign(`?${new URLSearchParams({ model })}${view()}`);
-  const chooser = choice("Model", models.map(({ name }) => [name, name]), open);
+  const chooser = choice("Using", models.map(({ name }) => [name, name]), open);
   chooser.control.value = chosen;
   fill(document.getElementById("chooser"), chooser);
 }

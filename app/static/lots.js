@@ -47,15 +47,22 @@ function columnsOf(model, rows) {
     title: label,
     cell: (row) => (Object.hasOwn(row.given, name) ? model.show(name, row.given[name]) : "–"),
   });
-  const notes = (row) => (row.errors ?? row.warnings).map((each) => el("p", {}, row.errors ? faultText(each) : each.message));
   return [
     { title: "Open", cell: (row) => el("a", { href: addressOf("appraise", row.given) }, row.place) },
+    given(model.asked[0]),
     answered(model.isChance ? "Chance" : "Estimate", (row) => el("strong", {}, amounts.estimate(row.prediction)), true),
     schema.has_interval &&
       answered("90% range", ({ interval }) => [interval.low, interval.high].map(amounts.estimate).join(" – "), true),
     { title: "Confidence", cell: (row) => (row.errors ? el("span", { class: "badge low" }, "Unreadable") : confidenceBadge(row.confidence)) },
     rows.some((row) => row.id !== null) && { title: schema.id, cell: (row) => String(row.id ?? "") },
-    ...model.asked.map(given),
-    rows.some((row) => row.errors ?? row.warnings.length) && { title: "Notes", cell: (row) => el("div", { class: "note remark" }, notes(row)) },
+    ...model.asked.slice(1).map(given),
+    rows.some((row) => row.errors ?? row.warnings.length) && { title: "Notes", cell: notes },
   ];
+}
+
+function notes({ errors, warnings }) {
+  const remarks = (texts) => el("div", { class: "note remark" }, texts.map((text) => el("p", {}, text)));
+  if (errors) return remarks(errors.map(faultText));
+  const summary = el("summary", {}, warnings.length === 1 ? "1 warning" : `${warnings.length} warnings`);
+  return warnings.length > 0 && el("details", {}, summary, remarks(warnings.map((each) => each.message)));
 }

@@ -1,13 +1,19 @@
 // One version of one model. Every question names the version, so a page never mixes two.
 import { ask, send } from "./service.js";
 
+const { amounts, count, day, spoken } = Hammerprice;
+const LAST_YEAR = 2200; // a column that goes past it holds no years, so its thousands are marked
+
 export class Model {
+  #groupTitles;
+
   /** `schema` is the answer of /schema, and the rest is the model's own entry in /models. */
   constructor(schema, { versions, refused }) {
     Object.assign(this, { schema, versions, refused });
     this.name = schema.model.name;
     this.version = versions.find((each) => each.version === schema.model.version);
-    this.amounts = Hammerprice.amounts(schema.target);
+    this.amounts = amounts(schema.target);
+    this.#groupTitles = new Map(Object.entries(schema.group_titles));
     this.isChance = schema.target.kind === "yes/no";
     this.words = this.isChance
       ? { lot: "case", lots: "cases", sales: "cases", estimate: "chance" }
@@ -21,7 +27,12 @@ export class Model {
 
   /** A column's value as a reader sees it. */
   show(name, value) {
-    return this.column(name)?.kind === "date" && value ? Hammerprice.day(value) : Hammerprice.spoken(value);
+    const column = this.column(name);
+    if (!column || value === null || value === undefined) return spoken(value);
+    if (name === this.schema.group) return this.#groupTitles.get(value) ?? value;
+    if (column.kind === "date") return day(value);
+    if (isFlag(column)) return ["No", "Yes"][value] ?? spoken(value);
+    return column.whole && column.max > LAST_YEAR && Number.isInteger(value) ? count(value) : spoken(value);
   }
 
   ask(route, options, request) {

@@ -10,8 +10,8 @@ export function modelView(model) {
 }
 
 export function modelHeading({ name, version, schema, words }, aside) {
-  const period = version.first_sale ? ` from ${day(version.first_sale)} to ${day(version.last_sale)}` : "";
-  const learned = `Learned ${schema.target.label} from ${count(version.sales)} ${words.sales}${period}.`;
+  const period = version.first_sale ? `, ${day(version.first_sale)} to ${day(version.last_sale)}` : "";
+  const learned = `${schema.target.label}, learned from ${count(version.sales)} ${words.sales}${period}.`;
   const title = el("h1", {}, `${name}, version ${version.version}`);
   return el("header", { class: "heading" }, el("div", {}, title, el("p", { class: "note" }, learned)), aside);
 }
@@ -20,7 +20,9 @@ export function evaluationPanel(model) {
   const panel = new Panel();
   panel.load(async (signal) => {
     const { importance } = await model.ask("importance", {}, { signal });
-    return drawEvaluation(el("div"), { ...model.version.evaluation, importance }, model.schema.target);
+    const { evaluation } = model.version;
+    const groups = evaluation.by_group.map((each) => ({ ...each, label: model.show(model.schema.group, each.label) }));
+    return drawEvaluation(el("div"), { ...evaluation, by_group: groups, importance }, model.schema.target);
   });
   return panel.node;
 }

@@ -21,7 +21,8 @@ export function waterfall(model, { base, prediction, summary, contributions }) {
   }
 
   const steps = contributions.map(({ feature, label, value, amount }, at) => {
-    const caption = [label, feature !== REST && [" ", el("span", { class: "note" }, model.show(feature, value))]];
+    const shown = model.show(feature, value);
+    const caption = [label, feature !== REST && [" ", el("span", { class: "note", title: shown }, shown)]];
     return line(amount < 0 ? "fall" : "rise", caption, levels[at], levels[at + 1], amounts.change(amount));
   });
   const total = (caption, level) => line("total", caption, level, level, amounts.estimate(level));

@@ -1,5 +1,5 @@
 // What the same lot would fetch with one column changed, with the lot itself marked on each curve.
-import { curveAxis, levelText, targetAxis } from "./axes.js";
+import { curveAxis, targetAxis } from "./axes.js";
 import { columnChoice } from "./controls.js";
 import { completed, isMeasure } from "./model.js";
 import { Panel } from "./panel.js";
@@ -56,7 +56,7 @@ function drawCurve(model, column, prices, own) {
   const values = [...prices.keys()].filter((value) => !isLine || value !== null);
   if (isLine) values.sort((a, b) => (a < b ? -1 : 1));
   const { x, layout: xaxis } = curveAxis(model, column, values);
-  const said = (value) => `${levelText(model, column, value)}: ${model.amounts.estimate(prices.get(value))}`;
+  const said = (value) => `${model.show(column.name, value)}: ${model.amounts.estimate(prices.get(value))}`;
   const trace = (chosen, x, style) => (
     { x, y: chosen.map((value) => prices.get(value)), hovertext: chosen.map(said).map(plain), hoverinfo: "text", ...style }
   );

@@ -1,11 +1,13 @@
 // Draws an Evaluation (hammerprice/evaluation.py): for the dashboard, `/report` and `hammerprice report` alike.
 (() => {
   const { el, fill, card, figures, table, bars, empty, chart, plain, colours } = Hammerprice;
-  const { amounts, count, decimal, percent, wholePercent } = Hammerprice;
+  const { amounts, count, percent, signed, wholePercent } = Hammerprice;
+
+  const thousandths = (number) => number?.toFixed(3) ?? "–";
 
   /** How to write an error by this measure. */
   function errors(measure, target) {
-    return { RMSE: amounts(target).estimate, "error rate": percent }[measure] ?? decimal;
+    return { RMSE: amounts(target).estimate, "error rate": percent }[measure] ?? thousandths;
   }
 
   function measureTitle(measure) {
@@ -22,7 +24,7 @@
         value: percent(overall[`coverage_${level}`]),
         note: `${level}% would be exact`,
       };
-    const learners = Object.entries(weights).map(([name, share]) => `${name} ${wholePercent(share)}`);
+    const learners = Object.entries(weights).flatMap(([name, share]) => (share ? `${name} ${wholePercent(share)}` : []));
     return card(
       "How well it does",
       evaluation.method,
@@ -41,7 +43,6 @@
   /** One line for each set of sales. A figure that no set has gets no column. */
   function accuracyTable(heading, sets, measure, target) {
     const error = errors(measure, target);
-    const signed = (write) => (bias) => (bias < 0 ? "−" : "+") + write(Math.abs(bias));
     const bias = target.link === "log" ? (log) => signed(percent)(Math.expm1(log)) : amounts(target).change;
     const column = (title, field, write) =>
       sets.some((set) => set[field] !== null) && { title, numeric: true, cell: (set) => write(set[field]) };
@@ -54,7 +55,7 @@
       column("Bias", "bias", bias),
       column("Inside 80%", "coverage_80", percent),
       column("Inside 90%", "coverage_90", percent),
-      column("Tree spread", "tree_std", target.kind === "yes/no" ? decimal : error),
+      column("Tree spread", "tree_std", target.kind === "yes/no" ? thousandths : error),
     ];
     return table(columns, sets);
   }
@@ -72,7 +73,7 @@
       line: style,
     });
     const draw = (title, note, traces, yaxis, shapes) =>
-      card(title, note, chart(title, traces, { showlegend: true, xaxis: { type: "category", nticks: 7 }, yaxis, shapes }));
+      card(title, note, chart(title, traces, { showlegend: true, xaxis: { type: "category", nticks: 4, tickangle: 0 }, yaxis, shapes }));
     const error = errors(measure, target);
     const misses = [
       line("The model", "error", error),
@@ -96,8 +97,7 @@
   function importanceCard({ importance, measure }, target, name = (entry) => entry.label) {
     const [title, leading] = ["What it leans on", 12];
     if (!importance.length) return card(title, null, empty("Importance was not measured for this model."));
-    const error = errors(measure, target);
-    const write = measure === "RMSLE" ? (rise) => rise.toFixed(3) : error;
+    const write = errors(measure, target);
     const rows = importance.map((entry) => ({ label: name(entry), value: entry.permutation, text: write(entry.permutation) }));
     const columns = [
       { title: "Column", cell: name },

@@ -14,6 +14,7 @@
   const unrounded = writer({ maximumFractionDigits: 2, maximumSignificantDigits: 6, roundingPriority: "morePrecision" });
   const wholePercent = writer({ style: "percent" });
   const percent = writer({ style: "percent", minimumFractionDigits: 1 });
+  const signed = (write) => (amount) => (amount < 0 ? "−" : "+") + write(Math.abs(amount));
 
   const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
   const day = (iso) => (iso ? calendar.format(new Date(iso)) : NOTHING);
@@ -26,13 +27,13 @@
   }
 
   /** How to write a target: an `estimate`, the `change` in one, an `exact` outcome, and a chart's `axis`. */
-  function amounts({ kind, currency }) {
-    const signed = (write) => (amount) => (amount < 0 ? "−" : "+") + write(Math.abs(amount));
+  function amounts({ kind, currency, labels = [] }) {
     if (kind === "yes/no") {
+      const saysLittle = labels.every((label) => /^(0|1|false|true)$/i.test(label));
       return {
         estimate: wholePercent,
         change: signed((chance) => `${(100 * chance).toFixed(1)} pts`),
-        exact: (outcome) => (outcome ? "Yes" : "No"),
+        exact: (outcome) => (saysLittle ? ["No", "Yes"] : labels)[outcome],
         axis: { tickformat: ".0%" },
       };
     }
@@ -47,5 +48,5 @@
     };
   }
 
-  Object.assign(Hammerprice, { count, decimal, percent, wholePercent, day, spoken, amounts });
+  Object.assign(Hammerprice, { count, decimal, percent, wholePercent, signed, day, spoken, amounts });
 })();
