@@ -35,7 +35,11 @@ RecipeName = Annotated[
 ]
 Learner = Annotated[
     str | None,
-    typer.Option("--learner", metavar="NAME", help="blend (default), forest, extra-trees or boosted."),
+    typer.Option(
+        "--learner",
+        metavar="NAME",
+        help="blend (default), forest, extra-trees, boosted, lightgbm or xgboost.",
+    ),
 ]
 Lookup = Annotated[
     Path | None,

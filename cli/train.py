@@ -7,6 +7,7 @@ import typer
 
 from cli import options
 from cli.figures import figure, show_accuracy
+from cli.sales import reads_sales
 from cli.terminal import err, say, warn
 from hammerprice.errors import DamagedBundle
 
@@ -19,42 +20,18 @@ if TYPE_CHECKING:
 COLUMNS_NAMED = 5
 
 
+@reads_sales
 def train(
-    files: options.SalesFiles,
-    target: options.Target = None,
-    date: options.Date = None,
-    id: options.Id = None,
-    recipe: options.RecipeName = None,
+    sales: "Sales",
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: the recipe's, or the target's.")
     ] = None,
-    learner: options.Learner = None,
     promote: Annotated[bool, typer.Option("--promote", help="Make the new version live at once.")] = False,
-    lookup: options.Lookup = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
     models: options.Models = options.DEFAULT_MODELS,
 ) -> None:
     """Learn from past sales, and publish the model as a new version."""
     from hammerprice.registry import Registry, check_name
-    from training.sales import load_sales
 
-    with err.status("Reading the sales"):
-        sales = load_sales(
-            files,
-            recipe=recipe,
-            target=target,
-            date=date,
-            id=id,
-            lookup=lookup,
-            day_first=day_first,
-            decimal=decimal,
-            learner=learner,
-            drop=drop,
-            keep=keep,
-        )
     name = check_name(name or sales.recipe.name or _default_name(sales))
     show_sales(sales)
     model = train_with_progress(sales)
@@ -117,7 +94,8 @@ def show_evaluation(evaluation: "Evaluation") -> None:
     if overall := evaluation.overall:
         say(evaluation.method)
         say(
-            f"Held-out {evaluation.measure}: {figure(overall.error)}. The median baseline's: {figure(overall.baseline)}."
+            f"Held-out {evaluation.measure}: {figure(overall.error)}. "
+            f"The median baseline's: {figure(overall.baseline)}."
         )
         if overall.error >= overall.baseline:
             warn("The model does no better than the baseline. These columns may say nothing of the target.")

@@ -13,6 +13,7 @@ from training.additive import fit_additive
 from training.learners import LEARNERS, LINEUPS, Lineup, learner_name
 from training.preparing.fold import Encoder, Fold, prepare_fold, score_of
 from training.preparing.statistics import term_for
+from training.recipe import Recipe
 from training.sales import Sales
 
 WEIGHT_PRIOR = 5.0  # pulls the weights towards equal, by the squared error of this many sales
@@ -44,15 +45,18 @@ class Fit:
 
 
 def fit_lineup(sales: Sales) -> Fit:
-    lineup, fold = LINEUPS[learner_name(sales)], prepare_fold(sales)
     if sales.schema.target.is_yes_no and np.ptp(sales.target) == 0:
         raise UnfitData("These sales hold only one of the two answers. Give more of the rarer one.")
+    return fit_fold(prepare_fold(sales), sales.recipe, LINEUPS[learner_name(sales)])
+
+
+def fit_fold(fold: Fold, recipe: Recipe, lineup: Lineup) -> Fit:
     linear = [fit_linear(fold)] if lineup.head_start else []
     target = fold.target - sum(lineup.head_start * score_of(each, fold.matrix) for each in linear)
     # A feature with no value at all has no bins, which the booster refuses.
-    matrix = fold.matrix
-    matrix[:, np.isnan(matrix).all(axis=0)] = 0
-    estimators = [LEARNERS[name].build(fold, sales.recipe).fit(matrix, target) for name in lineup.trees]
+    empty = np.isnan(fold.matrix).all(axis=0)
+    matrix = np.where(empty, 0, fold.matrix) if empty.any() else fold.matrix
+    estimators = [LEARNERS[name].build(fold, recipe).fit(matrix, target) for name in lineup.trees]
     trees = [LEARNERS[name].compile(each) for name, each in zip(lineup.trees, estimators, strict=True)]
     leaks = linear or any(each.role == "statistic" for each in fold.plan)
     out_of_bag = None if leaks or not estimators[0].bootstrap else _out_of_bag(estimators[0], fold)

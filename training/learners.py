@@ -12,9 +12,10 @@ from hammerprice.ensemble import Member
 from hammerprice.ensemble.threads import thread_count
 from hammerprice.errors import InvalidOption
 from hammerprice.suggestions import did_you_mean
-from training.compiling import compile_boosted, compile_forest
+from training.compiling import compile_boosted, compile_forest, compile_lightgbm, compile_xgboost
+from training.extras import EXTRA_OF, require
 from training.preparing.fold import Fold
-from training.recipe import Recipe
+from training.recipe import BoostedRecipe, Recipe
 from training.sales import Sales
 
 MOST_ROWS_PER_TREE = 100_000
@@ -61,18 +62,68 @@ def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
     )
 
 
-def _boosted(fold: Fold, recipe: Recipe) -> Any:
+def _boosting(fold: Fold, recipe: Recipe) -> BoostedRecipe:
+    """The recipe's settings, with those left out filled in. All three boosters take the same."""
     told, size = recipe.boosted, int(np.searchsorted([SMALL_TABLE, LARGE_TABLE], fold.n_sales))
-    return ensemble.HistGradientBoostingRegressor(
-        max_iter=told.trees or (120, 250, 250)[size],
+    return BoostedRecipe(
+        trees=told.trees or (120, 250, 250)[size],
         learning_rate=told.learning_rate or (0.06, 0.06, 0.1)[size],
-        max_leaf_nodes=told.leaves or (8, 31, 63)[size],
-        min_samples_leaf=told.leaf_size or min(20, 1 + fold.n_sales // 100),
-        max_features=told.features_per_split or 0.2,
-        max_bins=(63, 63, 255)[size],
+        leaves=told.leaves or (8, 31, 63)[size],
+        leaf_size=told.leaf_size or min(20, 1 + fold.n_sales // 100),
+        features_per_split=told.features_per_split or 0.2,
+    )
+
+
+def _bins(fold: Fold) -> int:
+    return 255 if fold.n_sales > LARGE_TABLE else 63
+
+
+def _boosted(fold: Fold, recipe: Recipe) -> Any:
+    told = _boosting(fold, recipe)
+    return ensemble.HistGradientBoostingRegressor(
+        max_iter=told.trees,
+        learning_rate=told.learning_rate,
+        max_leaf_nodes=told.leaves,
+        min_samples_leaf=told.leaf_size,
+        max_features=told.features_per_split,
+        max_bins=_bins(fold),
         monotonic_cst=fold.monotone,
         early_stopping=False,
         random_state=recipe.seed,
+    )
+
+
+def _lightgbm(fold: Fold, recipe: Recipe) -> Any:
+    told = _boosting(fold, recipe)
+    return require("lightgbm").LGBMRegressor(
+        n_estimators=told.trees,
+        learning_rate=told.learning_rate,
+        num_leaves=told.leaves,
+        min_child_samples=told.leaf_size,
+        feature_fraction_bynode=told.features_per_split,
+        max_bin=_bins(fold),
+        monotone_constraints=fold.monotone,
+        force_col_wise=True,  # otherwise it times two ways of summing, and their digits differ
+        random_state=recipe.seed,
+        n_jobs=1,
+        verbose=-1,
+    )
+
+
+def _xgboost(fold: Fold, recipe: Recipe) -> Any:
+    told = _boosting(fold, recipe)
+    return require("xgboost").XGBRegressor(
+        n_estimators=told.trees,
+        learning_rate=told.learning_rate,
+        max_leaves=told.leaves,
+        max_depth=0,
+        grow_policy="lossguide",
+        min_child_weight=told.leaf_size,
+        colsample_bynode=told.features_per_split,
+        max_bin=_bins(fold),
+        monotone_constraints=tuple(fold.monotone),
+        random_state=recipe.seed,
+        n_jobs=1,
     )
 
 
@@ -80,6 +131,8 @@ LEARNERS = {
     "forest": Learner(partial(_forest, randomised=False), compile_forest),
     "extra-trees": Learner(partial(_forest, randomised=True), compile_forest),
     "boosted": Learner(_boosted, compile_boosted),
+    "lightgbm": Learner(_lightgbm, compile_lightgbm),
+    "xgboost": Learner(_xgboost, compile_xgboost),
 }
 
 LINEUPS = {
@@ -87,6 +140,8 @@ LINEUPS = {
     "forest": Lineup(("forest",)),
     "extra-trees": Lineup(("extra-trees",)),
     "boosted": Lineup(("extra-trees", "boosted"), head_start=0.5, weights=(0, 1, 0)),
+    "lightgbm": Lineup(("extra-trees", "lightgbm"), head_start=0.5, weights=(0, 1, 0)),
+    "xgboost": Lineup(("extra-trees", "xgboost"), head_start=0.5, weights=(0, 1, 0)),
 }
 
 
@@ -99,4 +154,6 @@ def learner_name(sales: Sales) -> str:
         raise InvalidOption(f"There is no learner {name!r}.{hint}")
     if yes_no and len(LINEUPS[name].names) > 1:
         raise InvalidOption(f"A yes/no target needs the learner forest or extra-trees, not {name}.")
+    if name in EXTRA_OF:
+        require(name)
     return name

@@ -1,14 +1,17 @@
 """What is known about one data set, and how to learn from it: a TOML file, never code."""
 
+import textwrap
 import tomllib
 from pathlib import Path
 from typing import Literal
 
+import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from hammerprice.errors import InvalidOption
 from hammerprice.schema import Link
 from hammerprice.values import DecimalMark
+from training.saving import write_text
 
 SHIPPED = Path(__file__).parent / "recipes"
 
@@ -93,3 +96,8 @@ def load_recipe(name_or_file: str | Path) -> Recipe:
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise InvalidOption(f"The recipe {path} needs mending. {faults}.") from error
+
+
+def save_recipe(recipe: Recipe, path: Path, comment: str) -> None:
+    heading = "".join(f"# {line}\n" for line in textwrap.wrap(comment, 100))
+    write_text(path, f"{heading}\n{tomli_w.dumps(recipe.model_dump(exclude_defaults=True))}")
