@@ -9,7 +9,7 @@ from typing import Any
 from hammerprice.manifest import Provenance
 from hammerprice.model import Model
 from training.fitting import fit_lineup
-from training.judging.backtests import choose_weights, run_backtest
+from training.judging.backtests import Backtest, choose_weights, run_backtest
 from training.judging.calibration import calibrate, column_worth
 from training.judging.importance import column_gains
 from training.judging.leaks import column_strengths, refuse_leaks
@@ -26,7 +26,13 @@ Progress = Callable[[str, int], object]  # called at each step with what is unde
 
 def train(sales: Sales, *, simulated: bool = False, progress: Progress = lambda *_: None) -> Model:
     """The learner and its settings are the recipe's. The same sales and recipe give the same model."""
-    provenance, splits = _provenance(sales, simulated), make_splits(sales)
+    return train_and_backtest(sales, simulated=simulated, progress=progress)[0]
+
+
+def train_and_backtest(
+    sales: Sales, *, simulated: bool = False, progress: Progress = lambda *_: None
+) -> tuple[Model, list[Backtest]]:
+    provenance, splits = provenance_of(sales, simulated), make_splits(sales)
     strengths = column_strengths(sales)
     refuse_leaks(sales, strengths)
 
@@ -40,7 +46,7 @@ def train(sales: Sales, *, simulated: bool = False, progress: Progress = lambda 
     ensemble, features = fit.ensemble(weights), fit.encoder.features
     progress("Calibrating, and weighing the columns", len(jobs) + 2)
     gains = column_gains(sales.schema, features, ensemble)
-    return Model.assemble(
+    model = Model.assemble(
         provenance=provenance,
         evaluation=summarise(sales, backtests, fit, weights, worth, gains),
         completion=fit.encoder.completion,
@@ -51,9 +57,10 @@ def train(sales: Sales, *, simulated: bool = False, progress: Progress = lambda 
         targets=sales.target if sales.recipe.keep_sales else None,
         ids=sales.ids,
     )
+    return model, backtests
 
 
-def _provenance(sales: Sales, simulated: bool) -> Provenance:
+def provenance_of(sales: Sales, simulated: bool = False) -> Provenance:
     return Provenance(
         learner_name(sales),
         sales.recipe.model_dump(mode="json", exclude_defaults=True),

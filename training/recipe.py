@@ -69,6 +69,9 @@ class Recipe(Section):
     keep_sales: bool = True
     learner: str | None = None  # by default the blend, or the forest for a yes/no target
     target_statistics: bool = True
+    recent_years: float | None = Field(
+        None, gt=0
+    )  # learn from no sale older than this, counted from the last
     seed: int = Field(0, ge=0, lt=2**32)
     forest: ForestRecipe = ForestRecipe()
     boosted: BoostedRecipe = BoostedRecipe()

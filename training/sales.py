@@ -1,7 +1,7 @@
 """Past sales, ready to learn from. Their cells are made by the code that serving uses."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,18 +11,20 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.errors import InvalidRows, Problem, UnfitData
+from hammerprice.features import DAYS_A_YEAR
 from hammerprice.lots import LotReader, Lots, read_cells
 from hammerprice.schema import Column, Schema, Target, Value
 from hammerprice.tables.lookup import Lookup
 from hammerprice.tables.reading import read_table
 from hammerprice.tables.table import RawColumn, Table
 from hammerprice.values import DecimalMark, quote
-from training.inference import ALWAYS_BLANK, Inferred, infer_columns
+from training.inference import ALWAYS_BLANK, DROPPED, Inferred, infer_columns
 from training.recipe import ColumnRecipe, Recipe, load_recipe
 from training.sources import Sources, all_shipped, fit_recipe, names_in, recognised_recipe, require_columns
 from training.targets import choose_link, has_target, yes_no_labels
 
 LINES_SHOWN = 5
+FEWEST_RECENT = 100  # sales; a window that holds fewer is widened
 ROWS_IN_A_TOTAL = 5  # fewer may add up to the next price by chance
 AS_LABELS = 'If the column holds labels, give it kind = "category" in a recipe.'
 
@@ -62,6 +64,32 @@ class Sales:
     def take(self, rows: Integers | Mask | slice) -> Self:
         ids = self.ids and [self.ids[row] for row in np.arange(len(self))[rows].tolist()]
         return replace(self, cells=self.cells[rows], target=self.target[rows], ids=ids)
+
+    def under(self, **settings: object) -> Self:
+        """The same sales, with those settings in their recipe. None of them may bear on reading."""
+        return replace(self, recipe=self.recipe.model_copy(update=settings))
+
+    def recent(self) -> Self:
+        """Those that the recipe's `recent_years` lets a model learn from."""
+        days, years = self.days, self.recipe.recent_years
+        if days is None or years is None:
+            return self
+        return self.take(days >= min(days[-1] - years * DAYS_A_YEAR, days[-FEWEST_RECENT:][0]))
+
+    def without(self, names: Collection[str]) -> "Sales":
+        """As if the recipe had dropped these columns, which must not hold the sale date."""
+        schema = self.schema
+        kept = [at for at, name in enumerate(schema.names) if name not in names]
+        schema = replace(
+            schema,
+            columns=tuple(schema.columns[at] for at in kept),
+            group_column=None if schema.group_column in names else schema.group_column,
+            key_columns=tuple(name for name in schema.key_columns if name not in names),
+            ask_for=tuple(name for name in schema.ask_for if name not in names),
+            ignored=(*schema.ignored, *((name, DROPPED) for name in names)),
+        )
+        sales = replace(self, schema=schema, cells=self.cells.take(kept, axis=1))
+        return replace(sales, digest=_digest(sales)).under(drop=(*self.recipe.drop, *names))
 
 
 def load_sales(
@@ -103,6 +131,8 @@ def _sales(tables: Sequence[tuple[str, Table]], recipe: Recipe | None, options: 
     sources, recipe = _with_target(sources, recipe, notes)
     sources, inferred = _inferred(sources, recipe, options, notes)
     schema = _schema(inferred, recipe)
+    if recipe.recent_years and not schema.date_column:
+        raise UnfitData("The recipe's `recent_years` needs the date of sale. Name its column with --date.")
     lots, target = _read(sources, schema, recipe)
     rows = _usable_rows(sources, schema, lots, target, notes)
     schema = replace(schema, target=_linked(schema.target, target[rows], recipe, notes))

@@ -28,11 +28,16 @@ def column_strengths(sales: Sales) -> Floats:
     return strengths
 
 
-def refuse_leaks(sales: Sales, strengths: Floats) -> None:
+def named_leaks(sales: Sales, strengths: Floats, above: float = LEAK) -> dict[str, float]:
     schema = sales.schema
     trusted = {*sales.recipe.keep, *schema.key_columns, schema.date_column}
-    found = zip(schema.names, strengths, strict=True)
-    if leaks := {name: strength for name, strength in found if strength > LEAK and name not in trusted}:
+    found = zip(schema.names, strengths.tolist(), strict=True)
+    return {name: strength for name, strength in found if strength > above and name not in trusted}
+
+
+def refuse_leaks(sales: Sales, strengths: Floats) -> None:
+    schema = sales.schema
+    if leaks := named_leaks(sales, strengths):
         listed = ", ".join(f"{name!r} (R² {strength:.2f})" for name, strength in leaks.items())
         raise UnfitData(
             f"A column all but gives away {schema.target.column.name} by itself: {listed}. If it is known "

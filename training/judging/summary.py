@@ -59,7 +59,7 @@ def summarise(
         by_month=() if sales.days is None else metrics.by_month(target, outcomes, sales.days[rows]),
         by_confidence=metrics.by_confidence(target, outcomes),
         weights=dict(zip(fit.lineup.names, weights.tolist(), strict=True)),
-        out_of_bag=_out_of_bag_error(sales, fit),
+        out_of_bag=_out_of_bag_error(sales.recent(), fit),
     )
 
 

@@ -66,6 +66,7 @@ def score_of(member: Member, matrix: Matrix) -> Floats:
 
 
 def prepare_fold(sales: Sales) -> Fold:
+    sales = sales.recent()
     schema, recipe, count = sales.schema, sales.recipe, len(sales)
     random = np.random.default_rng(recipe.seed)
     profiles = learn_profiles(sales)
