@@ -22,7 +22,7 @@ from hammerprice.errors import HammerpriceError, InvalidOption
 # The event loop waits this long for the GIL after each kernel while the pool is busy. Python's own is 5 ms.
 SWITCH_SECONDS = 0.0005
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, which must be the side that closes
-WORKER_SILENCE_SECONDS = 60
+WORKER_SILENCE_SECONDS = 20
 
 
 def bound(settings: Settings) -> socket.socket:
@@ -89,7 +89,7 @@ def _build_in_worker(settings: Settings) -> ASGIApp:
         return _build(settings)
     except HammerpriceError as error:
         log.error("%s", error)
-        raise SystemExit(STARTUP_FAILURE) from None
+        os._exit(STARTUP_FAILURE)  # the supervisor would take a slow exit for a hang, and wait it out
 
 
 def _supervise(config: Config, listener: socket.socket) -> None:

@@ -162,6 +162,7 @@ class Target(Shape):
     name: str
     label: str
     kind: Literal["number", "yes/no"]
+    labels: list[str] = Field(description="A yes/no target's own words for no and yes.")
     link: Link
     currency: str
 
@@ -192,6 +193,7 @@ class Schema(Answer):
     id: str | None
     date: str | None
     group: str | None
+    group_titles: dict[str, str] = Field(description="Readable names for the group's labels.")
     keys: list[str]
     ask_for: list[str] = Field(description="What a person usually knows about a lot.")
     has_interval: bool

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from training.sales import Sales
 
 NAME = "simulated-auctions"
-SALES = 12_000
+SALES = 6_000
 
 
 def demo(
