@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import demo, evaluate, models, score, serve, train
+from cli import compare, demo, evaluate, importing, models, score, serve, train, tune
 from cli.terminal import err, plain
 from hammerprice.errors import HammerpriceError
 
@@ -17,6 +17,9 @@ app.command()(train.train)
 app.command()(serve.serve)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
+app.command()(compare.compare)
+app.command()(tune.tune)
+app.command("import")(importing.import_forest)
 app.add_typer(models.app, name="models")
 
 

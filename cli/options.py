@@ -50,5 +50,14 @@ Keep = Annotated[
     list[str] | None,
     typer.Option("--keep", metavar="COL", help="Use a column that looks like a leak. Repeats."),
 ]
+Promote = Annotated[bool, typer.Option("--promote", help="Make the new version live at once.")]
+Learners = Annotated[
+    list[str] | None, typer.Option("--learner", metavar="NAME", help="Try only this learner. Repeats.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
+]
+# Every command takes it, so that a script can pass one set of options to all.
+UnusedModels = Annotated[Path | None, typer.Option("--models", hidden=True)]
 
 DEFAULT_MODELS = Path("models")

@@ -46,10 +46,13 @@ def _read(
 def reads_sales(command: Callable[..., None]) -> Callable[..., None]:
     """Replaces a command's first parameter, the sales, with the options that read them.
 
-    A command that declares one of those options itself is given it too.
+    A command that declares one of those options itself is given it too. One that takes `learners` has a
+    --learner of its own.
     """
-    reading = inspect.signature(_read).parameters
+    reading = dict(inspect.signature(_read).parameters)
     own = dict(list(inspect.signature(command).parameters.items())[1:])
+    if "learners" in own:
+        del reading["learner"]
 
     @wraps(command)
     def run(**given: Any) -> None:

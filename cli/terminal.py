@@ -37,7 +37,13 @@ def warn(text: object) -> None:
 def show_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None
 ) -> None:
-    table = Table(box=box.SIMPLE_HEAD, title=title and plain(title), title_justify="left", pad_edge=False)
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        title=title and plain(title),
+        title_justify="left",
+        pad_edge=False,
+        collapse_padding=True,
+    )
     for heading in headings:
         table.add_column(plain(heading), overflow="fold")
     for row in rows:

@@ -26,22 +26,25 @@ def train(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: the recipe's, or the target's.")
     ] = None,
-    promote: Annotated[bool, typer.Option("--promote", help="Make the new version live at once.")] = False,
+    promote: options.Promote = False,
     models: options.Models = options.DEFAULT_MODELS,
 ) -> None:
     """Learn from past sales, and publish the model as a new version."""
     from hammerprice.registry import Registry, check_name
 
-    name = check_name(name or sales.recipe.name or _default_name(sales))
+    # By default the target's name, which stays the same when next month's file has another.
+    name = check_name(name or sales.recipe.name or default_name(sales.schema.target.column.name))
     show_sales(sales)
     model = train_with_progress(sales)
     show_evaluation(model.manifest.evaluation)
-    _publish(Registry(models), name, model, sales, promote=promote)
+    registry = Registry(models)
+    if name in registry.names():
+        _compare_with_live(registry, name, model, sales)
+    publish(registry, name, model, promote=promote)
 
 
-def _default_name(sales: "Sales") -> str:
-    """The target's, which stays the same when next month's file has another name."""
-    return re.sub(r"\W+", "-", sales.schema.target.column.name.lower()).strip("-")[:64] or "model"
+def default_name(text: str) -> str:
+    return re.sub(r"\W+", "-", text.lower()).strip("-")[:64] or "model"
 
 
 def show_sales(sales: "Sales") -> None:
@@ -101,9 +104,7 @@ def show_evaluation(evaluation: "Evaluation") -> None:
             warn("The model does no better than the baseline. These columns may say nothing of the target.")
 
 
-def _publish(registry: "Registry", name: str, model: "Model", sales: "Sales", *, promote: bool) -> None:
-    if name in registry.names():
-        _compare_with_live(registry, name, model, sales)
+def publish(registry: "Registry", name: str, model: "Model", *, promote: bool) -> None:
     version = registry.publish(name, model, promote=promote).version
     say(f"Published version {version} of {name} in {registry.root}.")
     if version == registry.live(name):

@@ -11,6 +11,7 @@ from sklearn import ensemble
 from hammerprice.ensemble import Member
 from hammerprice.ensemble.threads import thread_count
 from hammerprice.errors import InvalidOption
+from hammerprice.schema import Target
 from hammerprice.suggestions import did_you_mean
 from training.compiling import compile_boosted, compile_forest, compile_lightgbm, compile_xgboost
 from training.extras import EXTRA_OF, require
@@ -43,6 +44,10 @@ class Lineup:
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.trees, "linear") if self.head_start else self.trees
+
+    def suits(self, target: Target) -> bool:
+        """Only a forest alone gives a chance."""
+        return not target.is_yes_no or len(self.names) == 1
 
 
 def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
@@ -136,7 +141,7 @@ LEARNERS = {
 }
 
 LINEUPS = {
-    "blend": Lineup(("extra-trees", "boosted"), head_start=0.6),
+    "blend": Lineup(("extra-trees", "boosted"), head_start=0.8),
     "forest": Lineup(("forest",)),
     "extra-trees": Lineup(("extra-trees",)),
     "boosted": Lineup(("extra-trees", "boosted"), head_start=0.5, weights=(0, 1, 0)),
@@ -145,14 +150,14 @@ LINEUPS = {
 }
 
 
-def learner_name(sales: Sales) -> str:
-    """The recipe's learner, checked, or the default for this target."""
+def learner_name(sales: Sales, wanted: str | None = None) -> str:
+    """The learner wanted or else the recipe's, checked; or the default for this target."""
     yes_no = sales.schema.target.is_yes_no
-    name = sales.recipe.learner or ("forest" if yes_no else "blend")
+    name = wanted or sales.recipe.learner or ("forest" if yes_no else "blend")
     if name not in LINEUPS:
         hint = did_you_mean(name, list(LINEUPS)) or f" Choose one of: {', '.join(LINEUPS)}."
         raise InvalidOption(f"There is no learner {name!r}.{hint}")
-    if yes_no and len(LINEUPS[name].names) > 1:
+    if not LINEUPS[name].suits(sales.schema.target):
         raise InvalidOption(f"A yes/no target needs the learner forest or extra-trees, not {name}.")
     if name in EXTRA_OF:
         require(name)

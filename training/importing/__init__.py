@@ -1,0 +1,1 @@
+"""Bring your own forest: from a joblib file and a sample of rows to a model."""
