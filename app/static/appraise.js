@@ -20,9 +20,14 @@ export function appraiseView(model) {
   const details = el(
     "div",
     { class: "stack" },
-    card(`Why this ${words.estimate}`, `From a typical ${words.lot} to this one, in rounded steps.`, reasons.node),
+    card(
+      `Why this ${words.estimate}`,
+      `From a typical ${words.lot} to this one, in rounded steps.`,
+      reasons.node,
+    ),
     whatIf.node,
-    schema.has_comparables && card(`Comparable ${words.sales}`, "Closest first, with differences highlighted.", comparables.node),
+    schema.has_comparables &&
+      card(`Comparable ${words.sales}`, "Closest first, with differences highlighted.", comparables.node),
   );
 
   let pause = null;
@@ -40,7 +45,8 @@ export function appraiseView(model) {
         throw error;
       });
       reflect(result);
-      if (!result.given) return card("Nothing to go on", null, empty(`Tell the form something about the ${words.lot}.`));
+      if (!result.given)
+        return card("Nothing to go on", null, empty(`Tell the form something about the ${words.lot}.`));
       explain(lot, result);
       return estimateCard(model, result);
     });
@@ -84,10 +90,19 @@ export function appraiseView(model) {
   }
 
   const action = (title, lot) => el("button", { class: "link", onclick: () => describe(lot) }, title);
-  const actions = el("p", { class: "actions" }, action("Example", schema.example), action("Clear", {}), shareButton());
+  const actions = el(
+    "p",
+    { class: "actions" },
+    action("Example", schema.example),
+    action("Clear", {}),
+    shareButton(),
+  );
   const side = card(`Describe the ${words.lot}`, null, form.node, actions, ticker);
   estimate.node.classList.add("estimate");
-  return { node: el("div", { class: "appraise" }, side, el("div", { class: "stack" }, estimate.node, details)), show };
+  return {
+    node: el("div", { class: "appraise" }, side, el("div", { class: "stack" }, estimate.node, details)),
+    show,
+  };
 }
 
 /** Browsers offer the clipboard only over HTTPS or on localhost. Elsewhere the address bar serves. */
@@ -96,7 +111,10 @@ function shareButton() {
   const button = el("button", { class: "link", "aria-live": "polite" }, "Copy link");
   button.addEventListener("click", async () => {
     const copying = navigator.clipboard.writeText(location.href);
-    button.textContent = await copying.then(() => "Copied", () => "Use the address bar");
+    button.textContent = await copying.then(
+      () => "Copied",
+      () => "Use the address bar",
+    );
     setTimeout(() => (button.textContent = "Copy link"), 2_000);
   });
   return button;

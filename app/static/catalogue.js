@@ -18,7 +18,8 @@ export function catalogueView(model) {
     view.classList.add("opened");
     panel.load(async (signal) => {
       const answer = await model.ask("predict", options, { rows: chosen, signal });
-      if (!answer.results.length) return card(chosen.name, null, empty("The file has no rows under its header."));
+      if (!answer.results.length)
+        return card(chosen.name, null, empty("The file has no rows under its header."));
       const download = () => model.send("predict", options, { rows: chosen, accept: "text/csv" });
       return [summaryCard(model, chosen.name, answer, download), lotsCard(model, answer.results)];
     });
@@ -32,8 +33,14 @@ export function catalogueView(model) {
   const settings = el(
     "div",
     { class: "controls" },
-    reading("Dates (day_first)", "day_first", [["true", "Day first: 26/03/2012"], ["false", "Month first: 03/26/2012"]]),
-    reading("Numbers (decimal)", "decimal", [[".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]]),
+    reading("Dates (day_first)", "day_first", [
+      ["true", "Day first: 26/03/2012"],
+      ["false", "Month first: 03/26/2012"],
+    ]),
+    reading("Numbers (decimal)", "decimal", [
+      [".", "Point: 1,234.5"],
+      [",", "Comma: 1.234,5"],
+    ]),
   );
   const wanted = model.asked.map((column) => column.name).join(", ");
   const upload = card(
@@ -50,7 +57,13 @@ export function catalogueView(model) {
 function dropZone(onFile) {
   const input = el("input", { type: "file", accept: FORMATS });
   const invitation = el("strong", {}, "Drop a file here, or choose one");
-  const zone = el("label", { class: "drop" }, input, invitation, el("span", { class: "note" }, "CSV, Excel or Parquet"));
+  const zone = el(
+    "label",
+    { class: "drop" },
+    input,
+    invitation,
+    el("span", { class: "note" }, "CSV, Excel or Parquet"),
+  );
   input.addEventListener("change", () => {
     onFile(input.files[0]);
     input.value = ""; // so that the same file, mended, can be chosen again
@@ -66,17 +79,28 @@ function summaryCard(model, name, { results, skipped = [] }, download) {
   const priced = results.filter((result) => !result.errors);
   const total = priced.reduce((sum, result) => sum + result.mean, 0);
   const unread = results.length - priced.length;
-  const notes = skipped.slice(0, NOTES_SHOWN).map(({ line, reason }) => el("li", {}, line ? `Line ${line}: ${reason}` : reason));
-  if (skipped.length > NOTES_SHOWN) notes.push(el("li", {}, `${count(skipped.length - NOTES_SHOWN)} more lines were skipped.`));
+  const notes = skipped
+    .slice(0, NOTES_SHOWN)
+    .map(({ line, reason }) => el("li", {}, line ? `Line ${line}: ${reason}` : reason));
+  if (skipped.length > NOTES_SHOWN)
+    notes.push(el("li", {}, `${count(skipped.length - NOTES_SHOWN)} more lines were skipped.`));
   return card(
     name,
     null,
     figures([
       isChance
-        ? { label: `Expected to be “${amounts.exact(1)}”`, value: count(total), note: "the sum of the chances" }
+        ? {
+            label: `Expected to be “${amounts.exact(1)}”`,
+            value: count(total),
+            note: "the sum of the chances",
+          }
         : { label: "Expected total", value: amounts.estimate(total), note: "the sum of each lot's mean" },
       { label: "Answered", value: count(priced.length), note: words.lots },
-      { label: "With warnings", value: count(priced.filter((result) => result.warnings.length).length), note: "worth a look" },
+      {
+        label: "With warnings",
+        value: count(priced.filter((result) => result.warnings.length).length),
+        note: "worth a look",
+      },
       { label: "Unreadable", value: count(unread), note: unread > 0 && "left out of the total" },
     ]),
     notes.length > 0 && el("ul", { class: "warnings" }, notes),

@@ -13,7 +13,13 @@ export class Combobox {
   /** `onPick(group)` hears of a choice. The group is null unless the label names lots of several groups. */
   constructor(input, model, column, onPick) {
     Object.assign(this, { input, model, column, onPick });
-    this.list = el("ul", { id: uniqueId(), class: "suggestions", role: "listbox", tabindex: -1, hidden: true });
+    this.list = el("ul", {
+      id: uniqueId(),
+      class: "suggestions",
+      role: "listbox",
+      tabindex: -1,
+      hidden: true,
+    });
     this.list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the box
     Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false" });
     input.setAttribute("aria-controls", this.list.id);
@@ -28,7 +34,9 @@ export class Combobox {
     const { signal } = (this.#search = new AbortController());
     const route = `schema/${encodeURIComponent(this.column.name)}`;
     try {
-      this.#open((await this.model.ask(route, { q: this.input.value, limit: SUGGESTIONS }, { signal })).labels);
+      this.#open(
+        (await this.model.ask(route, { q: this.input.value, limit: SUGGESTIONS }, { signal })).labels,
+      );
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof ServiceError)) throw error;

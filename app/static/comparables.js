@@ -9,14 +9,18 @@ export function comparablesTable(model, result, sales) {
   const lot = completed(result);
   const shown = model.asked.filter((column) => column.name !== date);
 
-  const valueOf = ({ name }) => ({ differences }) =>
-    Object.hasOwn(differences, name)
-      ? el("mark", {}, model.show(name, differences[name]))
-      : model.show(name, lot.get(name));
+  const valueOf =
+    ({ name }) =>
+    ({ differences }) =>
+      Object.hasOwn(differences, name)
+        ? el("mark", {}, model.show(name, differences[name]))
+        : model.show(name, lot.get(name));
 
   function otherDifferences({ differences }) {
     const others = Object.keys(differences).filter((name) => !shown.includes(model.column(name)));
-    const lines = others.map((name) => el("p", {}, `${model.column(name).label}: ${model.show(name, differences[name])}`));
+    const lines = others.map((name) =>
+      el("p", {}, `${model.column(name).label}: ${model.show(name, differences[name])}`),
+    );
     const summary = el("summary", {}, `${others.length} more`);
     return others.length ? el("details", {}, summary, el("div", { class: "note remark" }, lines)) : "nothing";
   }

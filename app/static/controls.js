@@ -16,7 +16,11 @@ export function field(caption, control, ...notes) {
 
 /** `options` are [value, text]. */
 export function select(options) {
-  return el("select", {}, options.map(([value, text]) => el("option", { value }, text)));
+  return el(
+    "select",
+    {},
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
 }
 
 export function choice(caption, options, onChoose) {
@@ -28,7 +32,11 @@ export function choice(caption, options, onChoose) {
 /** A choice among a model's columns, with those that a form asks for first. */
 export function columnChoice(caption, model, onChoose) {
   const columns = [...new Set([...model.asked, ...model.schema.columns])];
-  return choice(caption, columns.map(({ name, label }) => [name, label]), onChoose);
+  return choice(
+    caption,
+    columns.map(({ name, label }) => [name, label]),
+    onChoose,
+  );
 }
 
 export function confidenceBadge(grade, suffix = "") {

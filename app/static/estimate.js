@@ -9,7 +9,11 @@ export function estimateCard(model, result) {
   const figure = el(
     "div",
     {},
-    el("p", { class: "eyebrow" }, `${target.label} · ${model.isChance ? `chance of “${model.amounts.exact(1)}”` : "estimate"}`),
+    el(
+      "p",
+      { class: "eyebrow" },
+      `${target.label} · ${model.isChance ? `chance of “${model.amounts.exact(1)}”` : "estimate"}`,
+    ),
     el("p", { class: "price" }, model.amounts.estimate(result.prediction)),
     confidenceBadge(result.confidence, " confidence"),
   );
@@ -18,7 +22,12 @@ export function estimateCard(model, result) {
     { class: "card", "aria-label": "Estimate" },
     lotTitle(model, result),
     el("div", { class: "verdict" }, figure, gauge(model, result)),
-    result.warnings.length > 0 && el("ul", { class: "warnings" }, result.warnings.map((each) => el("li", {}, each.message))),
+    result.warnings.length > 0 &&
+      el(
+        "ul",
+        { class: "warnings" },
+        result.warnings.map((each) => el("li", {}, each.message)),
+      ),
   );
 }
 
@@ -27,12 +36,15 @@ function lotTitle(model, result) {
   const lot = completed(result);
   const { keys, group } = model.schema;
   const key = model.asked.find((column) => keys.includes(column.name));
-  const names = [...new Set([key?.name, group])].filter((name) => lot.has(name)).map((name) => model.show(name, lot.get(name)));
+  const names = [...new Set([key?.name, group])]
+    .filter((name) => lot.has(name))
+    .map((name) => model.show(name, lot.get(name)));
   return names.length > 0 && el("h1", {}, names[0], " ", names[1] && el("span", {}, names[1]));
 }
 
 function gauge(model, { prediction, interval }) {
-  if (model.isChance) return scale(prediction, [0, 1].map(model.amounts.exact), "The mean vote of the forest's trees.");
+  if (model.isChance)
+    return scale(prediction, [0, 1].map(model.amounts.exact), "The mean vote of the forest's trees.");
   if (!interval) return null;
   const { low, high, level } = interval;
   const place = high > low ? (prediction - low) / (high - low) : 0.5;
@@ -44,7 +56,11 @@ function scale(place, ends, note) {
   return el(
     "div",
     { class: "range" },
-    el("p", { class: "ends" }, ends.map((end) => el("span", {}, end))),
+    el(
+      "p",
+      { class: "ends" },
+      ends.map((end) => el("span", {}, end)),
+    ),
     el("div", { class: "span" }, el("span", { class: "pin", style: { left: `${100 * place}%` } })),
     el("p", { class: "note" }, note),
   );

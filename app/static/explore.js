@@ -18,7 +18,11 @@ export function exploreView(model) {
     against: columnChoice("Against", model, update),
     group: groupChoice(model, update),
   };
-  const [first, second = first] = new Set([...model.asked.filter(isMeasure), ...model.asked, ...model.schema.columns]);
+  const [first, second = first] = new Set([
+    ...model.asked.filter(isMeasure),
+    ...model.asked,
+    ...model.schema.columns,
+  ]);
   let state = { column: first.name, against: second.name, group: "" };
 
   function update() {
@@ -28,11 +32,18 @@ export function exploreView(model) {
     const where = group ? `${model.schema.group}:${group}` : null;
     const points = model.column(column).kind === "category" ? MOST_LEVELS : null;
     curve.load(async (signal) => {
-      return curveFigure(model, await model.ask("pdp", { feature: column, ice: SINGLE_CURVES, points, where }, { signal }));
+      return curveFigure(
+        model,
+        await model.ask("pdp", { feature: column, ice: SINGLE_CURVES, points, where }, { signal }),
+      );
     });
     surface.load(async (signal) => {
       if (column === against) return empty("Choose two different columns.");
-      const options = { feature: [column, against], points: model.version.sales < FEW_SALES ? 10 : null, where };
+      const options = {
+        feature: [column, against],
+        points: model.version.sales < FEW_SALES ? 10 : null,
+        where,
+      };
       return heatMap(model, await model.ask("pdp", options, { signal }));
     });
   }
@@ -55,7 +66,9 @@ export function exploreView(model) {
     return el("button", { class: "link", onclick: open }, label);
   }
 
-  importance.load(async (signal) => importanceCard(await model.ask("importance", {}, { signal }), model.schema.target, opener));
+  importance.load(async (signal) =>
+    importanceCard(await model.ask("importance", {}, { signal }), model.schema.target, opener),
+  );
   const controls = (...fields) => el("div", { class: "controls" }, fields);
   const charts = el(
     "div",
@@ -66,7 +79,12 @@ export function exploreView(model) {
       controls(choosers.column, choosers.group),
       curve.node,
     ),
-    card("Two columns", `The same, with a second column. Faded cells have no past ${words.sales}.`, controls(choosers.against), surface.node),
+    card(
+      "Two columns",
+      `The same, with a second column. Faded cells have no past ${words.sales}.`,
+      controls(choosers.against),
+      surface.node,
+    ),
   );
   return { node: el("div", { class: "explore" }, importance.node, charts), show };
 }
@@ -74,7 +92,11 @@ export function exploreView(model) {
 function groupChoice(model, onChoose) {
   const group = model.column(model.schema.group);
   const labels = group?.labels ?? [];
-  const chooser = choice(group?.label, [["", "All"], ...labels.map((label) => [label, model.show(group.name, label)])], onChoose);
+  const chooser = choice(
+    group?.label,
+    [["", "All"], ...labels.map((label) => [label, model.show(group.name, label)])],
+    onChoose,
+  );
   chooser.hidden = !labels.length;
   return chooser;
 }

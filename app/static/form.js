@@ -12,10 +12,28 @@ export class LotForm {
     Object.assign(this, { model, onChange });
     const others = model.schema.columns.filter((column) => !model.asked.includes(column));
     this.tally = el("span", { class: "note" });
-    this.others = el("div", { class: "fields" }, others.map((column) => this.#field(column)));
-    this.folded = el("details", { hidden: !others.length }, el("summary", {}, "More details ", this.tally), this.others);
-    const asked = el("div", { class: "fields" }, model.asked.map((column) => this.#field(column)));
-    this.node = el("form", { class: "stack", onsubmit: (event) => event.preventDefault() }, asked, this.folded);
+    this.others = el(
+      "div",
+      { class: "fields" },
+      others.map((column) => this.#field(column)),
+    );
+    this.folded = el(
+      "details",
+      { hidden: !others.length },
+      el("summary", {}, "More details ", this.tally),
+      this.others,
+    );
+    const asked = el(
+      "div",
+      { class: "fields" },
+      model.asked.map((column) => this.#field(column)),
+    );
+    this.node = el(
+      "form",
+      { class: "stack", onsubmit: (event) => event.preventDefault() },
+      asked,
+      this.folded,
+    );
   }
 
   /** The fields that are not blank, as text. */
@@ -25,7 +43,8 @@ export class LotForm {
   }
 
   set lot(lot) {
-    for (const [name, { control }] of this.#fields) put(control, Object.hasOwn(lot, name) ? String(lot[name]) : "");
+    for (const [name, { control }] of this.#fields)
+      put(control, Object.hasOwn(lot, name) ? String(lot[name]) : "");
   }
 
   /** Shows in each blank field what the model assumed, and marks the fields that it doubts or cannot read. */
@@ -37,7 +56,10 @@ export class LotForm {
       const error = errors.find((each) => each.column === name);
       hint(node, isAssumed ? `Assumed: ${this.model.show(name, assumed[name])}` : "Not given");
       node.classList.toggle("assumed", isAssumed);
-      node.classList.toggle("doubted", warnings.some((each) => each.column === name));
+      node.classList.toggle(
+        "doubted",
+        warnings.some((each) => each.column === name),
+      );
       control.ariaInvalid = error ? "true" : null;
       fault.textContent = error?.message ?? "";
       if (!this.others.contains(node)) continue;
@@ -50,15 +72,20 @@ export class LotForm {
 
   #field(column) {
     const isKey = this.model.schema.keys.includes(column.name);
-    const isSearched = column.kind === "category" && (isKey || !column.labels) && column.name !== this.model.schema.group;
+    const isSearched =
+      column.kind === "category" && (isKey || !column.labels) && column.name !== this.model.schema.group;
     const control = isSearched ? textBox({ spellcheck: "false" }) : controlFor(this.model, column);
-    const search = isSearched && new Combobox(control, this.model, column, (group) => this.#change(column, group));
+    const search =
+      isSearched && new Combobox(control, this.model, column, (group) => this.#change(column, group));
     const fault = el("p", { class: "fault", id: uniqueId() });
     const aside = column.kind === "date" && el("p", { class: "note" });
     control.name = column.name;
     control.setAttribute("aria-describedby", fault.id);
     control.addEventListener("input", () => this.#change(column));
-    const node = Object.assign(field(column.label, control, search && search.list, aside, fault), { fault, aside });
+    const node = Object.assign(field(column.label, control, search && search.list, aside, fault), {
+      fault,
+      aside,
+    });
     node.classList.toggle("key", isKey);
     this.#fields.set(column.name, node);
     return node;
@@ -83,7 +110,8 @@ function textBox(attributes) {
 
 function controlFor(model, column) {
   const levels = isFlag(column) ? [0, 1] : column.labels;
-  if (levels) return select([["", "Not given"], ...levels.map((level) => [level, model.show(column.name, level)])]);
+  if (levels)
+    return select([["", "Not given"], ...levels.map((level) => [level, model.show(column.name, level)])]);
   if (column.kind === "date") return el("input", { type: "date", max: "9999-12-31" });
   return textBox({ inputmode: column.kind === "number" && column.min >= 0 && "decimal" });
 }

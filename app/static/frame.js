@@ -12,11 +12,15 @@ export function openPage(content) {
   const wanted = new URLSearchParams(location.search);
   new Panel(document.querySelector("main")).load(async () => {
     const { models } = await ask("models");
-    if (!models.length) return card("No model yet", null, empty("Run `hammerprice train FILE`, then reload this page."));
+    if (!models.length)
+      return card("No model yet", null, empty("Run `hammerprice train FILE`, then reload this page."));
     const name = wanted.get("model") ?? (models.find((each) => each.live) ?? models[0]).name;
     drawChooser(models, name);
     const schema = await ask("schema", { model: name, version: wanted.get("version") });
-    const model = new Model(schema, models.find((each) => each.name === name));
+    const model = new Model(
+      schema,
+      models.find((each) => each.name === name),
+    );
     history.replaceState(null, "", `?${namingOf(model)}${location.hash}`);
     document.querySelector(".brand").search = namingOf(model);
     drawNotices(model);
@@ -34,16 +38,22 @@ function drawChooser(models, chosen) {
   if (models.length === 1 && models[0].name === chosen) return;
   const view = () => location.hash.split("?")[0];
   const open = (model) => location.assign(`?${new URLSearchParams({ model })}${view()}`);
-  const chooser = choice("Using", models.map(({ name }) => [name, name]), open);
+  const chooser = choice(
+    "Using",
+    models.map(({ name }) => [name, name]),
+    open,
+  );
   chooser.control.value = chosen;
   fill(document.getElementById("chooser"), chooser);
 }
 
 function drawNotices({ version }) {
-  const notice = (title, text) => el("p", { class: "notice", role: "note" }, el("strong", {}, title), " ", text);
+  const notice = (title, text) =>
+    el("p", { class: "notice", role: "note" }, el("strong", {}, title), " ", text);
   fill(
     document.getElementById("notice"),
-    version.simulated && notice("Simulated data.", "This model learned from simulated auctions. Its prices are not real."),
+    version.simulated &&
+      notice("Simulated data.", "This model learned from simulated auctions. Its prices are not real."),
     !version.live && notice(`Version ${version.version}.`, "This is not the model's live version."),
   );
 }
@@ -56,7 +66,11 @@ function drawFooter({ name, version, words }) {
   };
   fill(
     document.querySelector("footer"),
-    el("span", {}, `${name}, version ${version.version}, from ${count(version.sales)} ${words.sales}${until}`),
+    el(
+      "span",
+      {},
+      `${name}, version ${version.version}, from ${count(version.sales)} ${words.sales}${until}`,
+    ),
     el("a", { href: "docs" }, "API reference"),
     storedKey() && el("button", { class: "link", onclick: signOut }, "Sign out"),
   );

@@ -30,7 +30,11 @@ function openDialog(resolve) {
   });
   const form = el(
     "form",
-    { method: "dialog", class: "stack", onsubmit: () => sessionStorage.setItem(STORED_AS, input.value.trim()) },
+    {
+      method: "dialog",
+      class: "stack",
+      onsubmit: () => sessionStorage.setItem(STORED_AS, input.value.trim()),
+    },
     el("h2", {}, "Sign in"),
     el("p", { class: "note" }, "This service needs an API key. It is kept until you close this tab."),
     refused && el("p", { class: "alert", role: "alert" }, "That key was refused. Check it and try again."),

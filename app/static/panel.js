@@ -17,7 +17,9 @@ export class Panel {
     this.#latest?.abort();
     const { signal } = (this.#latest = new AbortController());
     this.node.setAttribute("aria-busy", "true");
-    const content = await make(signal).catch((error) => signal.aborted || failure(error, () => this.load(make)));
+    const content = await make(signal).catch(
+      (error) => signal.aborted || failure(error, () => this.load(make)),
+    );
     if (signal.aborted) return;
     fill(this.node, content).removeAttribute("aria-busy");
   }
@@ -29,7 +31,9 @@ function failure(error, retry) {
   return el(
     "div",
     { class: "alert", role: "alert" },
-    faults.length ? faults.slice(0, ERRORS_SHOWN).map((fault) => el("p", {}, faultText(fault))) : el("p", {}, error.message),
+    faults.length
+      ? faults.slice(0, ERRORS_SHOWN).map((fault) => el("p", {}, faultText(fault)))
+      : el("p", {}, error.message),
     !faults.length && el("button", { type: "button", onclick: retry }, "Try again"),
   );
 }

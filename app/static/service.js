@@ -11,7 +11,9 @@ export class ServiceError extends Error {
 
 /** A list repeats its option, and null leaves it out. */
 function queryOf(options) {
-  const pairs = Object.entries(options).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const pairs = Object.entries(options).flatMap(([name, value]) =>
+    [value].flat().map((each) => [name, each]),
+  );
   return new URLSearchParams(pairs.filter(([, value]) => value !== null && value !== undefined));
 }
 
@@ -25,7 +27,12 @@ export async function send(route, options = {}, { rows, signal, accept = "applic
     // The service tells a file's format from its bytes. A browser guesses from its name.
     ...(rows && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
   };
-  const request = { method: rows ? "POST" : "GET", headers, body: isFile ? rows : JSON.stringify(rows), signal };
+  const request = {
+    method: rows ? "POST" : "GET",
+    headers,
+    body: isFile ? rows : JSON.stringify(rows),
+    signal,
+  };
   const response = await fetch(`${route}?${queryOf(options)}`, request).catch(() => {
     throw new ServiceError("The service cannot be reached. Check the connection.");
   });
@@ -35,7 +42,10 @@ export async function send(route, options = {}, { rows, signal, accept = "applic
   }
   if (!response.ok) {
     const problem = await response.json().catch(() => ({})); // a proxy's own refusal is not JSON
-    throw new ServiceError(problem.detail ?? `The service answered with status ${response.status}.`, problem.errors);
+    throw new ServiceError(
+      problem.detail ?? `The service answered with status ${response.status}.`,
+      problem.errors,
+    );
   }
   return response;
 }

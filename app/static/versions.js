@@ -6,7 +6,15 @@ const { el, card, table, count, day, percent, errors, drawEvaluation } = Hammerp
 
 export function modelView(model) {
   const report = el("a", { href: `report?${namingOf(model)}` }, "Open as a report");
-  return { node: el("div", { class: "stack" }, modelHeading(model, report), versionsCard(model), evaluationPanel(model)) };
+  return {
+    node: el(
+      "div",
+      { class: "stack" },
+      modelHeading(model, report),
+      versionsCard(model),
+      evaluationPanel(model),
+    ),
+  };
 }
 
 export function modelHeading({ name, version, schema, words }, aside) {
@@ -21,14 +29,21 @@ export function evaluationPanel(model) {
   panel.load(async (signal) => {
     const { importance } = await model.ask("importance", {}, { signal });
     const { evaluation } = model.version;
-    const groups = evaluation.by_group.map((each) => ({ ...each, label: model.show(model.schema.group, each.label) }));
+    const groups = evaluation.by_group.map((each) => ({
+      ...each,
+      label: model.show(model.schema.group, each.label),
+    }));
     return drawEvaluation(el("div"), { ...evaluation, by_group: groups, importance }, model.schema.target);
   });
   return panel.node;
 }
 
 function versionsCard(model) {
-  const sound = (title, cell, numeric) => ({ title, numeric, cell: (each) => (each.damaged ? "" : cell(each)) });
+  const sound = (title, cell, numeric) => ({
+    title,
+    numeric,
+    cell: (each) => (each.damaged ? "" : cell(each)),
+  });
   const error = ({ evaluation: { measure, error } }) =>
     error === null ? "not judged" : `${errors(measure, model.schema.target)(error)} ${measure}`;
   const columns = [
@@ -38,11 +53,18 @@ function versionsCard(model) {
     model.schema.date && sound("Data up to", (each) => day(each.last_sale)),
     sound("Rows", (each) => count(each.sales), true),
     sound("Error", error, true),
-    model.schema.has_interval && sound("Inside 90%", (each) => percent(each.evaluation.overall?.coverage_90), true),
+    model.schema.has_interval &&
+      sound("Inside 90%", (each) => percent(each.evaluation.overall?.coverage_90), true),
   ];
   const note = "Each version was judged on its own held-out rows, so their errors compare only roughly.";
-  const refusal = model.refused && el("p", { class: "alert" }, `A promoted version was refused. ${model.refused}`);
-  return card("Versions", model.versions.length > 1 && note, refusal, table(columns, model.versions.toReversed()));
+  const refusal =
+    model.refused && el("p", { class: "alert" }, `A promoted version was refused. ${model.refused}`);
+  return card(
+    "Versions",
+    model.versions.length > 1 && note,
+    refusal,
+    table(columns, model.versions.toReversed()),
+  );
 }
 
 function versionCell(model, version) {
@@ -52,6 +74,9 @@ function versionCell(model, version) {
     canOpen ? el("a", { href: `?${namingOf(model, version)}#model` }, title) : el("strong", {}, title),
     version.live && el("span", { class: "badge high" }, "Live"),
     version.simulated && el("span", { class: "badge medium" }, "Simulated"),
-    version.damaged && [el("span", { class: "badge low" }, "Damaged"), el("p", { class: "note remark" }, version.damaged)],
+    version.damaged && [
+      el("span", { class: "badge low" }, "Damaged"),
+      el("p", { class: "note remark" }, version.damaged),
+    ],
   ];
 }

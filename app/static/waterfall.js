@@ -17,7 +17,13 @@ export function waterfall(model, { base, prediction, summary, contributions }) {
       el("span", { class: "mark", style: mark }),
       el("span", { class: "thread", style: { left: `${place(to)}%` } }),
     );
-    return el("li", { class: kind }, el("span", { class: "caption" }, caption), track, el("span", { class: "numeric" }, text));
+    return el(
+      "li",
+      { class: kind },
+      el("span", { class: "caption" }, caption),
+      track,
+      el("span", { class: "numeric" }, text),
+    );
   }
 
   const steps = contributions.map(({ feature, label, value, amount }, at) => {
@@ -28,6 +34,12 @@ export function waterfall(model, { base, prediction, summary, contributions }) {
   const total = (caption, level) => line("total", caption, level, level, amounts.estimate(level));
   return [
     el("p", {}, summary),
-    el("ol", { class: "waterfall" }, total(`Typical ${words.lot}`, base), steps, total(`This ${words.lot}`, prediction)),
+    el(
+      "ol",
+      { class: "waterfall" },
+      total(`Typical ${words.lot}`, base),
+      steps,
+      total(`This ${words.lot}`, prediction),
+    ),
   ];
 }

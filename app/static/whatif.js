@@ -13,7 +13,15 @@ export function whatIfCards(model) {
   const curves = columns.map((column) => whatIf(model, column));
   const note = `The same ${model.words.lot} with one thing changed. The gold mark is where it stands now.`;
   return {
-    node: card("What if", note, el("div", { class: "pair" }, curves.map((curve) => curve.node))),
+    node: card(
+      "What if",
+      note,
+      el(
+        "div",
+        { class: "pair" },
+        curves.map((curve) => curve.node),
+      ),
+    ),
     show: (...appraisal) => curves.forEach((curve) => curve.show(...appraisal)),
   };
 }
@@ -26,7 +34,8 @@ function whatIf(model, first) {
   chooser.classList.add("inline");
 
   function show(lot, result) {
-    redraw = () => panel.load((signal) => curve(model, model.column(chooser.control.value), lot, result, signal));
+    redraw = () =>
+      panel.load((signal) => curve(model, model.column(chooser.control.value), lot, result, signal));
     redraw();
   }
 
@@ -48,7 +57,9 @@ async function curve(model, column, lot, result, signal) {
 function sameGroup(model, column, known) {
   const { group, keys } = model.schema;
   const isKnown = model.column(group)?.labels?.includes(known.get(group));
-  return isKnown && column.name !== group && !keys.includes(column.name) ? `${group}:${known.get(group)}` : null;
+  return isKnown && column.name !== group && !keys.includes(column.name)
+    ? `${group}:${known.get(group)}`
+    : null;
 }
 
 function drawCurve(model, column, prices, own) {
@@ -57,10 +68,18 @@ function drawCurve(model, column, prices, own) {
   if (isLine) values.sort((a, b) => (a < b ? -1 : 1));
   const { x, layout: xaxis } = curveAxis(model, column, values);
   const said = (value) => `${model.show(column.name, value)}: ${model.amounts.estimate(prices.get(value))}`;
-  const trace = (chosen, x, style) => (
-    { x, y: chosen.map((value) => prices.get(value)), hovertext: chosen.map(said).map(plain), hoverinfo: "text", ...style }
-  );
-  const line = trace(values, x, { mode: isLine ? "lines" : "markers", line: { width: 2.5 }, marker: { size: 9 } });
+  const trace = (chosen, x, style) => ({
+    x,
+    y: chosen.map((value) => prices.get(value)),
+    hovertext: chosen.map(said).map(plain),
+    hoverinfo: "text",
+    ...style,
+  });
+  const line = trace(values, x, {
+    mode: isLine ? "lines" : "markers",
+    line: { width: 2.5 },
+    marker: { size: 9 },
+  });
   const gold = { color: colours.accent, size: 14, line: { color: "#fff", width: 2 } };
   const mark = values.includes(own)
     ? trace([own], [x[values.indexOf(own)]], { mode: "markers", marker: gold })

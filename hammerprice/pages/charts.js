@@ -12,7 +12,13 @@
     faint: "rgba(95, 106, 101, 0.22)",
     accent: "#b9791a",
   };
-  const AXIS = { gridcolor: colours.rule, zeroline: false, automargin: true, fixedrange: true, ticklabelstandoff: 6 };
+  const AXIS = {
+    gridcolor: colours.rule,
+    zeroline: false,
+    automargin: true,
+    fixedrange: true,
+    ticklabelstandoff: 6,
+  };
   const HOUSE_STYLE = {
     font: { family: "Inter, system-ui, sans-serif", size: 12, color: colours.muted },
     colorway: [colours.main, colours.accent, "#3f6fa3", "#a8432f", "#76609c", colours.muted],
@@ -44,7 +50,13 @@
   /** A node that draws itself once it is on show, and again whenever its width changes. */
   function chart(description, traces, layout = {}) {
     const style = layout.height && { height: `${layout.height}px` };
-    const node = el("div", { class: "chart", role: "img", "aria-label": description, "aria-busy": "true", style });
+    const node = el("div", {
+      class: "chart",
+      role: "img",
+      "aria-label": description,
+      "aria-busy": "true",
+      style,
+    });
 
     function draw() {
       if (!node.isConnected) {

@@ -43,7 +43,12 @@ globalThis.Hammerprice = {};
     const shown = columns.filter(Boolean);
     const align = (column) => (column.numeric ? "numeric" : null);
     const titles = shown.map((column) => el("th", { scope: "col", class: align(column) }, column.title));
-    const line = (row) => el("tr", {}, shown.map((column) => el("td", { class: align(column) }, column.cell(row))));
+    const line = (row) =>
+      el(
+        "tr",
+        {},
+        shown.map((column) => el("td", { class: align(column) }, column.cell(row))),
+      );
     const whole = el("table", {}, el("thead", {}, el("tr", {}, titles)), el("tbody", {}, rows.map(line)));
     return el("div", { class: "scroller", tabindex: 0 }, whole);
   }

@@ -24,13 +24,23 @@
         value: percent(overall[`coverage_${level}`]),
         note: `${level}% would be exact`,
       };
-    const learners = Object.entries(weights).flatMap(([name, share]) => (share ? `${name} ${wholePercent(share)}` : []));
+    const learners = Object.entries(weights).flatMap(([name, share]) =>
+      share ? `${name} ${wholePercent(share)}` : [],
+    );
     return card(
       "How well it does",
       evaluation.method,
       figures([
-        has("median_miss") && { label: "Typical miss", value: percent(overall.median_miss), note: "half were closer" },
-        { label: measureTitle(measure), value: error(evaluation.error), note: `${error(evaluation.baseline)} with no model` },
+        has("median_miss") && {
+          label: "Typical miss",
+          value: percent(overall.median_miss),
+          note: "half were closer",
+        },
+        {
+          label: measureTitle(measure),
+          value: error(evaluation.error),
+          note: `${error(evaluation.baseline)} with no model`,
+        },
         evaluation.out_of_bag !== null && { label: "Out of bag", value: error(evaluation.out_of_bag) },
         held(80),
         held(90),
@@ -68,28 +78,56 @@
       y: months.map((month) => month[field]),
       name,
       mode: "lines+markers",
-      hovertext: months.map((month) => plain(`${month.label}: ${write(month[field])}, of ${count(month.sales)}`)),
+      hovertext: months.map((month) =>
+        plain(`${month.label}: ${write(month[field])}, of ${count(month.sales)}`),
+      ),
       hoverinfo: "text",
       line: style,
     });
     const draw = (title, note, traces, yaxis, shapes) =>
-      card(title, note, chart(title, traces, { showlegend: true, xaxis: { type: "category", nticks: 4, tickangle: 0 }, yaxis, shapes }));
+      card(
+        title,
+        note,
+        chart(title, traces, {
+          showlegend: true,
+          xaxis: { type: "category", nticks: 4, tickangle: 0 },
+          yaxis,
+          shapes,
+        }),
+      );
     const error = errors(measure, target);
     const misses = [
       line("The model", "error", error),
       line("No model", "baseline", error, { color: colours.muted, dash: "dot" }),
     ];
-    const ranges = [[90, colours.main], [80, colours.accent]];
-    const held = ranges.map(([level, color]) => line(`${level}% range`, `coverage_${level}`, percent, { color }));
-    const aims = ranges.map(([level, color]) => (
-      { type: "line", xref: "paper", x0: 0, x1: 1, y0: level / 100, y1: level / 100, line: { color, width: 1, dash: "dot" } }
-    ));
+    const ranges = [
+      [90, colours.main],
+      [80, colours.accent],
+    ];
+    const held = ranges.map(([level, color]) =>
+      line(`${level}% range`, `coverage_${level}`, percent, { color }),
+    );
+    const aims = ranges.map(([level, color]) => ({
+      type: "line",
+      xref: "paper",
+      x0: 0,
+      x1: 1,
+      y0: level / 100,
+      y1: level / 100,
+      line: { color, width: 1, dash: "dot" },
+    }));
     return el(
       "div",
       { class: "pair" },
       draw("Error by month", `${measure}; lower is better.`, misses, { rangemode: "tozero" }),
       months[0].coverage_90 !== null &&
-        draw("Coverage by month", "The share inside its range. Dotted lines are the aims.", held, { tickformat: ".0%" }, aims),
+        draw(
+          "Coverage by month",
+          "The share inside its range. Dotted lines are the aims.",
+          held,
+          { tickformat: ".0%" },
+          aims,
+        ),
     );
   }
 
@@ -98,24 +136,39 @@
     const [title, leading] = ["What it leans on", 12];
     if (!importance.length) return card(title, null, empty("Importance was not measured for this model."));
     const write = errors(measure, target);
-    const rows = importance.map((entry) => ({ label: name(entry), value: entry.permutation, text: write(entry.permutation) }));
+    const rows = importance.map((entry) => ({
+      label: name(entry),
+      value: entry.permutation,
+      text: write(entry.permutation),
+    }));
     const columns = [
       { title: "Column", cell: name },
-      { title: "Rise", numeric: true, cell: (entry) => `${write(entry.permutation)} ± ${write(entry.spread)}` },
+      {
+        title: "Rise",
+        numeric: true,
+        cell: (entry) => `${write(entry.permutation)} ± ${write(entry.spread)}`,
+      },
       { title: "Split gain", numeric: true, cell: (entry) => percent(entry.gain) },
     ];
     return card(
       title,
       `How far the held-out ${measure} rises when a column is shuffled. Columns that stand in for one another count as one.`,
       bars(rows.slice(0, leading)),
-      el("details", {}, el("summary", {}, `All ${importance.length}, as a table`), table(columns, importance)),
+      el(
+        "details",
+        {},
+        el("summary", {}, `All ${importance.length}, as a table`),
+        table(columns, importance),
+      ),
     );
   }
 
   function drawEvaluation(node, evaluation, target) {
     node.classList.add("stack");
     if (evaluation.error === null) {
-      const why = empty("This model was never judged on held-out rows. `hammerprice evaluate FILE` does that.");
+      const why = empty(
+        "This model was never judged on held-out rows. `hammerprice evaluate FILE` does that.",
+      );
       return fill(node, card("How well it does", null, why), importanceCard(evaluation, target));
     }
     const slices = (title, note, heading, sets) =>

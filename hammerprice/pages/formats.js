@@ -11,7 +11,11 @@
   const count = writer({ maximumFractionDigits: 0 });
   const decimal = writer({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
   const rounded = writer({ maximumSignificantDigits: 3 });
-  const unrounded = writer({ maximumFractionDigits: 2, maximumSignificantDigits: 6, roundingPriority: "morePrecision" });
+  const unrounded = writer({
+    maximumFractionDigits: 2,
+    maximumSignificantDigits: 6,
+    roundingPriority: "morePrecision",
+  });
   const wholePercent = writer({ style: "percent" });
   const percent = writer({ style: "percent", minimumFractionDigits: 1 });
   const signed = (write) => (amount) => (amount < 0 ? "−" : "+") + write(Math.abs(amount));

@@ -1,0 +1,1 @@
+"""From `hammerprice import` to the service and the dashboard."""
