@@ -56,7 +56,7 @@ class Inspector:
         )
         self._date = -1 if schema.date_column is None else schema.position(schema.date_column)
         # Finding the nearest of thousands of labels costs more than a prediction.
-        self._unseen = lru_cache(4_096)(partial(_unseen_label, schema))
+        self._unseen = lru_cache(16_384)(partial(_unseen_label, schema))
         self._unknown = lru_cache(256)(partial(_unknown_column, schema))
 
     def inspect(self, lots: Lots, completed: Completed) -> Doubts:
@@ -116,16 +116,13 @@ class Inspector:
 
 
 def _expected_columns(manifest: Manifest) -> list[int]:
-    """Important, rarely blank, and with no stand-in. Key columns are watched as one."""
+    """Important, rarely blank, with no stand-in, and asked of the caller. Key columns are watched as one."""
     schema, importance = manifest.schema, manifest.evaluation.importance
-    total = sum(max(each.permutation, 0) for each in importance)
-    alone = [
-        each for each in importance if len(each.columns) == 1 and each.columns[0] not in schema.key_columns
-    ]
-    important = [
-        schema.position(each.columns[0]) for each in alone if each.permutation > IMPORTANT_SHARE * total
-    ]
-    return [at for at in important if manifest.census[at].blank_share < RARELY_BLANK]
+    least = IMPORTANT_SHARE * sum(max(each.permutation, 0) for each in importance)
+    important = {each.columns for each in importance if each.permutation > least}
+    asked = [name for name in schema.ask_for or schema.names if name not in schema.key_columns]
+    positions = [schema.position(name) for name in asked if (name,) in important]
+    return [at for at in positions if manifest.census[at].blank_share < RARELY_BLANK]
 
 
 def _unseen_label(schema: Schema, at: int, label: str) -> Doubt:
