@@ -1,1 +1,1 @@
-"""Speed and accuracy beside real peers, measured in one run."""
+"""Hammerprice beside its peers. Peers import this package from their own environments, so keep it empty."""

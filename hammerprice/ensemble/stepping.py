@@ -133,7 +133,7 @@ def _sweep(
 def _descend(
     model: Packed, size: int, tile: Tile, live: int, leaves: Lanes, at: Lanes, lane_of: Lanes
 ) -> None:
-    """Step all lanes while few can have arrived, in trees of this size; then keep dropping those that have."""
+    """Step all lanes while few can have arrived, in trees of this size; then drop those that have."""
     nodes, row_mask = model.nodes, (1 << tile.shift) - 1
     while size > 4:
         for lane in range(live):
