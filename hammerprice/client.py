@@ -29,7 +29,7 @@ from hammerprice.errors import (
 from hammerprice.notebook import Appraiser
 from hammerprice.questions import CurveQuestion, Question, RowQuestion
 from hammerprice.tables.table import Table, require_distinct
-from hammerprice.tables.writing import parquet_bytes
+from hammerprice.tables.writing import concatenated, parquet_bytes
 from hammerprice.values import parse_label
 
 PARQUET = "application/vnd.apache.parquet"
@@ -37,7 +37,7 @@ FEW_ROWS = 100  # up to here JSON is quicker than Parquet
 BUSY = (429, 502, 503, 504)  # the service's own, and a proxy's while a replica restarts
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
 
-_BY_CODE = {error.__name__: error for error in (DamagedBundle, InvalidOption, UnknownModel, UnreadableFile)}
+_BY_NAME = {error.__name__: error for error in (DamagedBundle, InvalidOption, UnknownModel, UnreadableFile)}
 _BY_STATUS: dict[int, type[HammerpriceError]] = {
     401: AccessDenied,
     403: AccessDenied,
@@ -107,7 +107,7 @@ class Client(Appraiser):
             part = pq.ParquetFile(pa.BufferReader(response.content)).read(use_threads=False)
             parts.append(part.set_column(0, "row", pa.array(part["row"].to_numpy() + start)))
             start += len(chunk)
-        return _joined(parts)
+        return concatenated(parts)
 
     def _curve(self, frame: pd.DataFrame | None, question: CurveQuestion) -> dict[str, Any]:
         return dict(self._send(question.route, _query(question), frame).json())
@@ -186,23 +186,15 @@ def _as_json(value: object) -> object:
     )
 
 
-def _joined(parts: list[pa.Table]) -> pa.Table:
-    """Ids that are numbers in one chunk and text in another are text, as they would be in a single one."""
-    schema = pa.schema(
-        field if all(part.schema.field(at) == field for part in parts) else field.with_type(pa.string())
-        for at, field in enumerate(parts[0].schema)
-    )
-    return pa.concat_tables(part.cast(schema) for part in parts)
-
-
 def _error(response: httpx.Response) -> HammerpriceError:
     is_ours = response.headers.get("Content-Type", "").startswith("application/problem+json")
     problem = response.json() if is_ours else {}
-    if problem.get("code") == InvalidRows.__name__:
+    name = problem.get("type", "").removeprefix("urn:hammerprice:error:")
+    if name == InvalidRows.__name__:
         return InvalidRows(
             [Problem(each["row"], each["column"], each["message"]) for each in problem["errors"]]
         )
-    kind = _BY_CODE.get(problem.get("code", "")) or _BY_STATUS.get(response.status_code, HammerpriceError)
+    kind = _BY_NAME.get(name) or _BY_STATUS.get(response.status_code, HammerpriceError)
     return kind(
         problem.get("detail") or f"The service answered {response.status_code} {response.reason_phrase}."
     )

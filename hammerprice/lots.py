@@ -108,6 +108,17 @@ class _Memo(dict[object, float]):
             self[value] = cell
         return cell
 
+    def gather(self, raw: RawColumn, lines: Integers | None) -> tuple[Floats, list[Problem]]:
+        """A column of a table: each distinct value is read once, and the rows gather."""
+        distinct, problems = _read_distinct(self._cell, math.nan, raw, self.column.name, lines)
+        return np.array(distinct, dtype=np.float64).take(raw.index), problems
+
+    def _cell(self, value: object) -> float:
+        try:
+            return self[value] if type(value) is str else self.column.read(value)
+        except _UnseenLabel:
+            return UNSEEN
+
 
 class LotReader:
     """Reads rows by a schema, under its stored day order and decimal mark or the ones given."""
@@ -189,15 +200,18 @@ class LotReader:
         by_column = np.full((len(self.columns), len(table)), np.nan)
         unseen: dict[int, dict[int, str]] = {}
         problems = list(table.problems)
-        for position, (column, spelling) in enumerate(zip(self.columns, header.spellings, strict=True)):
+        for position, (memo, spelling) in enumerate(zip(self._memos, header.spellings, strict=True)):
             if spelling is None:
                 continue
-            by_column[position], faults = read_cells(column, table, spelling)
+            raw = table.columns[spelling]
+            by_column[position], faults = memo.gather(raw, table.lines)
             problems += faults
-            if column.kind == "category":
-                raw = table.columns[spelling]
-                for row in np.flatnonzero(by_column[position] == UNSEEN).tolist():
-                    unseen.setdefault(row, {})[position] = parse_label(raw.values[raw.index[row]]) or ""
+            if memo.column.kind == "category":
+                rows = np.flatnonzero(by_column[position] == UNSEEN).tolist()
+                codes = raw.index[rows].tolist()
+                labels = {code: parse_label(raw.values[code]) or "" for code in set(codes)}
+                for row, code in zip(rows, codes, strict=True):
+                    unseen.setdefault(row, {})[position] = labels[code]
         ids: list[Value] = [None] * len(table)
         if header.id_spelling is not None:
             raw = table.columns[header.id_spelling]
@@ -210,10 +224,7 @@ class LotReader:
 
 
 def read_cells(column: Column, table: Table, spelling: str) -> tuple[Floats, list[Problem]]:
-    """One column of a table: each distinct value is read once, and the rows gather."""
-    raw = table.columns[spelling]
-    distinct, problems = _read_distinct(column.read, math.nan, raw, column.name, table.lines)
-    return np.array(distinct, dtype=np.float64)[raw.index], problems
+    return _Memo(column).gather(table.columns[spelling], table.lines)
 
 
 def _read_distinct(

@@ -1,13 +1,17 @@
 """Price every row of a file into another file, a chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from hammerprice.arrays import Mask
+from hammerprice.echo import added_columns, after_own_columns
+from hammerprice.ensemble.threads import thread_count
 from hammerprice.errors import PROBLEMS_SHOWN, InvalidOption, Problem, UnreadableFile
 from hammerprice.explanations import explain
 from hammerprice.model import Model
@@ -18,7 +22,8 @@ from hammerprice.tables.arrow import arrow_array
 from hammerprice.tables.lookup import Lookup
 from hammerprice.tables.reading import read_chunks
 from hammerprice.tables.table import SkippedLine, Table
-from hammerprice.values import name_key
+
+Chunk = TypeVar("Chunk")
 
 
 @dataclass
@@ -58,33 +63,38 @@ class Scorer:
 
     def tables(self, source: Path, progress: Callable[[float], None] | None = None) -> Iterator[pa.Table]:
         """One line for each row of the file, in its order."""
+        chunks = read_chunks(source, expected=self.model.schema.known_names, progress=progress)
+        return _ahead(self._priced(source, _ahead(chunks)))
+
+    def _priced(self, source: Path, chunks: Iterator[Table]) -> Iterator[pa.Table]:
         lookup = None
-        for table in read_chunks(source, expected=self.model.schema.known_names, progress=progress):
+        for table in chunks:
             if self.lookup:
                 lookup = lookup or Lookup.read(self.lookup, table)
             filled = lookup.fill(table, self._columns())[0] if lookup else table
-            predictions = predict(self.model, filled, self.question)
+            predictions = predict(self.model, self._without_ids(filled), self.question)
             self.tally.add(table, predictions)
             yield self._submission(table, predictions) if self.submission else self._full(table, predictions)
         if not self.tally.rows:
             raise UnreadableFile(f"{source}: There are no rows below the header.")
+
+    def _without_ids(self, table: Table) -> Table:
+        """They are copied with the file's own columns, so reading them would be work for nothing."""
+        ids = table.find(self.model.schema.id_column or "")
+        return replace(table, columns={name: raw for name, raw in table.columns.items() if name != ids})
 
     def _columns(self) -> list[Column]:
         day_first, decimal = self.question.day_first, self.question.decimal
         return [column.read_as(day_first, decimal) for column in self.model.schema.columns]
 
     def _full(self, table: Table, predictions: Predictions) -> pa.Table:
-        answer = predictions.table()
-        added = {name: answer[name] for name in answer.column_names if name not in ("row", "line", "id")}
-        if table.lines is not None:
-            added["line"] = answer["line"]
+        added = added_columns(predictions.table())
         if self.explanation:
             explained = explain(self.model, predictions.prepared.lots, self.explanation)
             amounts = {f"amount_{name}": amount for name, amount in explained.amounts().items()}
             amounts = {"base": np.full(len(table), explained.base), **amounts}
             added |= {name: pa.array(amount, mask=_bad(predictions)) for name, amount in amounts.items()}
-        own = {_clear_of(added, table, name): arrow_array(raw) for name, raw in table.columns.items()}
-        return pa.table(own | added)
+        return after_own_columns(table, added)
 
     def _submission(self, table: Table, predictions: Predictions) -> pa.Table:
         schema = self.model.schema
@@ -101,14 +111,18 @@ class Scorer:
         return pa.table({schema.id_column: arrow_array(table.columns[ids]), target.name: answers})
 
 
+def _ahead(items: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Make the next item while this one is used. Reading, pricing and writing all release the GIL."""
+    if thread_count() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def _bad(predictions: Predictions) -> Mask:
     lots = predictions.prepared.lots
     return np.isin(np.arange(len(lots)), [problem.row or 0 for problem in lots.problems])
-
-
-def _clear_of(added: Iterable[str], table: Table, name: str) -> str:
-    """A column of the file steps aside for an added one of the same name: `low` becomes `input_low`."""
-    taken, free = set(map(name_key, added)), name
-    while name_key(free) in taken or (free != name and table.find(free)):
-        free = f"input_{free}"
-    return free

@@ -245,8 +245,8 @@ def parse_label(value: object) -> str | None:
 
 
 def label_key(label: str) -> str:
-    """What labels are matched by: neither case, nor padding, nor the way a number is written counts."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """What labels are matched by: not case, padding, a last full stop or how a number is written."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".\0") or label
     if not key.isascii():
         key = key.translate(_TYPOGRAPHY)
     if _COMMA_LABEL.fullmatch(key):

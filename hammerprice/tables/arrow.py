@@ -16,14 +16,14 @@ CHUNK_ROWS = 32_768
 
 def raw_column(array: pa.Array) -> RawColumn:
     if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
-        return RawColumn.of(array.to_pylist())
+        return replace(RawColumn.of(array.to_pylist()), typed=array)
     coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
     values = _plain(coded.dictionary).to_pylist()
     index = coded.indices
     if index.null_count:
         index = index.cast(pa.int32()).fill_null(len(values))
         values.append(None)
-    return RawColumn(values, np.from_dlpack(index).astype(np.int32, copy=False))
+    return RawColumn(values, np.from_dlpack(index).astype(np.int32, copy=False), array)
 
 
 def arrow_array(raw: RawColumn) -> pa.Array:
@@ -57,7 +57,7 @@ def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
     if not metadata.num_rows:
         yield Table({name: RawColumn.of([]) for name in names})
     for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-        columns = [replace(raw_column(array).compact(), typed=array) for array in batch.columns]
+        columns = [raw_column(array).compact() for array in batch.columns]
         yield Table(dict(zip(names, columns, strict=True)))
 
 

@@ -23,7 +23,7 @@ class RawColumn:
 
     values: Sequence[object]
     index: NDArray[np.int32]
-    typed: "pa.Array | None" = None  # a Parquet column as it was, to be written back unchanged
+    typed: "pa.Array | None" = None  # the column as Arrow read it, to be written back unchanged
 
     @classmethod
     def of(cls, cells: Iterable[object]) -> Self:
@@ -60,7 +60,8 @@ class RawColumn:
         if used.all():
             return self
         codes = np.cumsum(used, dtype=np.int32) - 1
-        return RawColumn([self.values[code] for code in np.flatnonzero(used).tolist()], codes[self.index])
+        values = [self.values[code] for code in np.flatnonzero(used).tolist()]
+        return RawColumn(values, codes[self.index], self.typed)
 
 
 @dataclass(frozen=True)

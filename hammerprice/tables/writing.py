@@ -4,7 +4,7 @@ import gzip
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -41,6 +41,13 @@ def write_tables(path: Path, tables: Iterable[pa.Table]) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def concatenated(tables: Sequence[pa.Table]) -> pa.Table:
+    """Ids may be whole numbers in one part and text in another. Then all become text."""
+    alike = zip(*(table.schema for table in tables), strict=True)
+    schema = pa.schema(each[0] if len(set(each)) == 1 else each[0].with_type(pa.string()) for each in alike)
+    return pa.concat_tables(table.cast(schema) for table in tables)
 
 
 def csv_bytes(table: pa.Table) -> bytes:
@@ -90,9 +97,9 @@ def _write_xlsx(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
             if row == SHEET_ROWS or len(cells) > SHEET_COLUMNS:
                 raise TooLarge("The result does not fit a sheet. Write it as .csv or .parquet.")
             for column, cell in enumerate(cells):
-                if isinstance(cell, str):  # write() would look for formulas and links in it
+                if isinstance(cell, str) and cell:  # write() would look for formulas and links in it
                     sheet.write_string(row, column, cell)
-                elif cell is not None:
+                else:
                     sheet.write(row, column, cell)
 
 
@@ -149,7 +156,10 @@ def _flat(array: pa.Array) -> pa.Array:
 def _defused(array: pa.Array) -> pa.Array:
     """An apostrophe before any text that a spreadsheet would run."""
     if pa.types.is_dictionary(array.type):
-        return _defused(array.dictionary).take(array.indices)
+        texts = _defused(array.dictionary)
+        if texts.type == pa.string():  # or an empty cell would be written as ""
+            texts = pc.if_else(pc.equal(texts, ""), None, texts)
+        return texts.take(array.indices)
     if array.type not in (pa.string(), pa.large_string()):
         return array
     risky = pc.and_not(

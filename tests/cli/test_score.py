@@ -14,7 +14,7 @@ from hammerprice.tables import arrow, text
 ADDED = ["prediction", "low", "high", "tree_std", "confidence", "mean", "assumed", "warnings", "error"]
 SAVE = {"csv": "to_csv", "parquet": "to_parquet", "xlsx": "to_excel"}
 READ = {
-    "csv": lambda path: pd.read_csv(path, float_precision="round_trip"),
+    "csv": pd.read_csv,
     "parquet": pd.read_parquet,
     "xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
 }

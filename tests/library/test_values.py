@@ -152,7 +152,7 @@ def test_nonsense_is_not_a_day(value):
     [
         (3, 3.0, "3", " 3 ", "3.0", "3.00E+00", "3,0", Decimal("3.00")),
         (3157, "3,157"),
-        ("AutoShift", "autoshift  "),
+        ("AutoShift", "autoshift  ", "Autoshift.", "Autoshift\0"),
         ("Large / Medium", "large\xa0/  medium"),
         ("Citro\xebn", "Citroe\u0308n"),
         ("12' 4\"", "12\u2019 4\u201d"),
