@@ -6,8 +6,8 @@ from cli.terminal import show_table
 from hammerprice.evaluation import Accuracy
 
 
-def figure(value: float, sign: str = "") -> str:
-    places = 0 if abs(value) >= 1_000 else 1 if abs(value) >= 10 else 3
+def figure(value: float, sign: str = "", places: int = 3) -> str:
+    places = 0 if abs(value) >= 1_000 else 1 if abs(value) >= 10 else places
     return f"{value:{sign},.{places}f}"
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from cli import compare, demo, evaluate, importing, models, score, serve, train, tune
+from cli import compare, demo, evaluate, importing, models, report, score, serve, train, tune
 from cli.terminal import err, plain
 from hammerprice.errors import HammerpriceError
 
@@ -17,6 +17,7 @@ app.command()(train.train)
 app.command()(serve.serve)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
+app.command()(report.report)
 app.command()(compare.compare)
 app.command()(tune.tune)
 app.command("import")(importing.import_forest)

@@ -1,15 +1,17 @@
 """`hammerprice train`: learn from past sales, say how well that went, and publish a version."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli import options
 from cli.figures import figure, show_accuracy
+from cli.pruning import prune_and_save
 from cli.sales import reads_sales
 from cli.terminal import err, say, warn
-from hammerprice.errors import DamagedBundle
+from hammerprice.errors import DamagedBundle, InvalidOption
 
 if TYPE_CHECKING:
     from hammerprice.evaluation import Evaluation
@@ -27,6 +29,12 @@ def train(
         str | None, typer.Option("--name", metavar="NAME", help="Default: the recipe's, or the target's.")
     ] = None,
     promote: options.Promote = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="First drop the columns and years that backtests do not miss.")
+    ] = False,
+    save_recipe: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For --prune's recipe. Default: NAME-pruned.toml.")
+    ] = None,
     models: options.Models = options.DEFAULT_MODELS,
 ) -> None:
     """Learn from past sales, and publish the model as a new version."""
@@ -34,7 +42,11 @@ def train(
 
     # By default the target's name, which stays the same when next month's file has another.
     name = check_name(name or sales.recipe.name or default_name(sales.schema.target.column.name))
+    if save_recipe and not prune:
+        raise InvalidOption("--save-recipe names the file that --prune writes. Give --prune too.")
     show_sales(sales)
+    if prune:
+        sales = prune_and_save(sales, save_recipe or Path(f"{name}-pruned.toml"))
     model = train_with_progress(sales)
     show_evaluation(model.manifest.evaluation)
     registry = Registry(models)

@@ -51,7 +51,7 @@
   }
 
   /** One line for each set of sales. A figure that no set has gets no column. */
-  function accuracyTable(heading, sets, measure, target) {
+  function accuracyTable(heading, sets, measure, target, spreadColumn = null) {
     const error = errors(measure, target);
     const bias = target.link === "log" ? (log) => signed(percent)(Math.expm1(log)) : amounts(target).change;
     const column = (title, field, write) =>
@@ -65,7 +65,7 @@
       column("Bias", "bias", bias),
       column("Inside 80%", "coverage_80", percent),
       column("Inside 90%", "coverage_90", percent),
-      column("Tree spread", "tree_std", target.kind === "yes/no" ? thousandths : error),
+      spreadColumn ?? column("Tree spread", "tree_std", target.kind === "yes/no" ? thousandths : error),
     ];
     return table(columns, sets);
   }
@@ -184,5 +184,5 @@
     );
   }
 
-  Object.assign(Hammerprice, { errors, importanceCard, drawEvaluation });
+  Object.assign(Hammerprice, { errors, accuracyTable, importanceCard, drawEvaluation });
 })();

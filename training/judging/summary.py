@@ -59,7 +59,7 @@ def summarise(
         by_month=() if sales.days is None else metrics.by_month(target, outcomes, sales.days[rows]),
         by_confidence=metrics.by_confidence(target, outcomes),
         weights=dict(zip(fit.lineup.names, weights.tolist(), strict=True)),
-        out_of_bag=_out_of_bag_error(sales.recent(), fit),
+        out_of_bag=out_of_bag_error(sales.recent(), fit),
     )
 
 
@@ -70,7 +70,7 @@ def _method(backtests: Sequence[Backtest], count: int) -> str:
     return f"{count:,} sales in {len(backtests)} folds, each priced by a fit on the others."
 
 
-def _out_of_bag_error(sales: Sales, fit: Fit) -> float | None:
+def out_of_bag_error(sales: Sales, fit: Fit) -> float | None:
     if fit.out_of_bag is None or np.isnan(fit.out_of_bag).all():
         return None
     target, voted = sales.schema.target, ~np.isnan(fit.out_of_bag)
