@@ -29,7 +29,7 @@ class Desk:
             with self.pool.place(request):
                 # Not as one of the place's steps: the body may not have been read yet.
                 served = await asyncio.wrap_future(self.pool.threads.submit(self.shelf.pin, choice))
-        visit_of(request).model = served.model
+        visit_of(request).model = served.model.identity
         return served
 
     async def remembered(self, request: Request, key: Hashable, make: Callable[[Place], object]) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import orjson
 
@@ -10,9 +10,6 @@ from app.replies import CSV, JSON, PARQUET
 from hammerprice.answers import Answers
 from hammerprice.echo import Echoed
 from hammerprice.tables.table import SkippedLine
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 
 class Format(Protocol):
@@ -54,18 +51,9 @@ class TableFormat:
         return table, table.nbytes
 
     def join(self, parts: Sequence[Any], skipped: Sequence[SkippedLine]) -> bytes:
-        from hammerprice.tables.writing import csv_bytes, parquet_bytes
+        from hammerprice.tables.writing import concatenated, csv_bytes, parquet_bytes
 
-        return (csv_bytes if self.media_type == CSV else parquet_bytes)(_joined(parts))
-
-
-def _joined(tables: Sequence["pa.Table"]) -> "pa.Table":
-    """Ids may be whole numbers in one part and text in another. Then all become text."""
-    import pyarrow as pa
-
-    alike = zip(*(table.schema for table in tables), strict=True)
-    schema = pa.schema(each[0] if len(set(each)) == 1 else each[0].with_type(pa.string()) for each in alike)
-    return pa.concat_tables(table.cast(schema) for table in tables)
+        return (csv_bytes if self.media_type == CSV else parquet_bytes)(concatenated(parts))
 
 
 AS_JSON = JsonFormat()

@@ -69,7 +69,7 @@ class AccessLog:
             "route": visit.route,
             "status": visit.status,
             "ms": int(visit.seconds * 1e6) / 1e3,
-            "model": visit.model and visit.model.identity,
+            "model": visit.model,
             "rows": visit.rows,
         }
         line = orjson.dumps(entry, option=_STYLE)

@@ -44,7 +44,7 @@ class Metrics:
         self._requests(visit.method, visit.route, visit.status).inc()
         self._latency(visit.route).observe(visit.seconds)
         if visit.rows and visit.model:
-            self._rows(visit.model.name, visit.route).inc(visit.rows)
+            self._rows(visit.model["name"], visit.route).inc(visit.rows)
 
     def count_warnings(self, model: Model, doubts: Doubts) -> None:
         if not doubts.warnings:

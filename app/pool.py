@@ -67,7 +67,10 @@ class Place:
         await asyncio.wait((result, self._departure), return_when=asyncio.FIRST_COMPLETED)
         if self._departure.done() and job.cancel():
             raise ClientDisconnect
-        value = await result
+        try:
+            value = await result
+        finally:
+            del job, result  # with an error's traceback they would form a cycle, which would keep the body
         self.check_client()
         return value
 

@@ -155,6 +155,9 @@ class Dependence(FileAnswer):
 
 class Importances(Answer):
     measure: str
+    error: float | None = Field(
+        description="Held out. Null for an imported forest, whose importance is how far its answers move."
+    )
     importance: list[Importance]
 
 

@@ -1,12 +1,8 @@
 """What is known about one request while it is served. The log and the metrics are made from it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from starlette.requests import Request
-
-if TYPE_CHECKING:
-    from hammerprice.model import Model
 
 SCOPE_KEY = "hammerprice.visit"
 
@@ -19,7 +15,7 @@ class Visit:
     route: str = "other"  # the route's pattern, never the caller's own text
     status: int = 500
     seconds: float = 0.0
-    model: "Model | None" = None
+    model: dict[str, object] | None = None  # only its identity: an idle connection keeps its last visit
     rows: int = 0
 
 
