@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from app import shapes
+from app.replies import STATUSES
+from app.settings import Settings
 
+DOCS = Path(__file__).parents[2] / "docs"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
@@ -76,3 +80,9 @@ def test_schemathesis_finds_no_failure_and_no_answer_off_its_schema(service, tmp
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Tested: 12" in done.stdout
+
+
+def test_the_manual_names_every_setting_and_error():
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("api.md", "deployment.md"))
+    names = [*(name.upper() for name in Settings.model_fields), *(error.__name__ for error in STATUSES)]
+    assert [name for name in names if f"`{name}`" not in manual] == ["DEMO_MODELS"]  # which --or-demo sets
