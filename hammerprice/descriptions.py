@@ -101,7 +101,12 @@ def search_labels(model: Model, name: str, text: str = "", limit: int = 20) -> R
 def describe_importance(model: Model) -> Record:
     evaluation = model.manifest.evaluation
     importance = [asdict(each) for each in evaluation.importance]
-    return {"model": model.identity, "measure": evaluation.measure, "importance": importance}
+    return {
+        "model": model.identity,
+        "measure": evaluation.measure,
+        "error": evaluation.error,
+        "importance": importance,
+    }
 
 
 def describe_versions(registry: Registry, name: str) -> list[Record]:

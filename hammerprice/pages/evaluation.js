@@ -132,7 +132,7 @@
   }
 
   /** The leading entries as bars, and the rest folded away. `name(entry)` is what stands beside a bar. */
-  function importanceCard({ importance, measure }, target, name = (entry) => entry.label) {
+  function importanceCard({ importance, measure, error }, target, name = (entry) => entry.label) {
     const [title, leading] = ["What it leans on", 12];
     if (!importance.length) return card(title, null, empty("Importance was not measured for this model."));
     const write = errors(measure, target);
@@ -150,9 +150,10 @@
       },
       { title: "Split gain", numeric: true, cell: (entry) => percent(entry.gain) },
     ];
+    const effect = error === null ? `its answers move, by ${measure},` : `the held-out ${measure} rises`;
     return card(
       title,
-      `How far the held-out ${measure} rises when a column is shuffled. Columns that stand in for one another count as one.`,
+      `How far ${effect} when a column is shuffled. Columns that stand in for one another count as one.`,
       bars(rows.slice(0, leading)),
       el(
         "details",

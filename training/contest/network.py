@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from hammerprice.arrays import Floats, Integers, Matrix
-from training.contest.heats import Fitted, Unsuited, fit_served
+from training.contest.heats import Fitted, Unsuited
 from training.contest.scaling import Scaling
+from training.contest.textbook import fit_forest
 from training.extras import require
 from training.preparing.fold import Fold
 from training.recipe import Recipe
@@ -41,7 +42,8 @@ class Network:
 
     def predict(self, matrix: Matrix) -> Floats:
         with require("torch").inference_mode():
-            return self.centre + self.spread * np.array(self.forward(*self.inputs(matrix)).numpy(), float)
+            standard = self.forward(*self.inputs(matrix)).numpy()
+        return np.asarray(self.centre + self.spread * standard, np.float64)
 
 
 def fit_network(fold: Fold, recipe: Recipe) -> Fitted:
@@ -62,7 +64,7 @@ def fit_embedded_forest(fold: Fold, recipe: Recipe) -> Fitted:
         return np.hstack([matrix, vectors[rows].reshape(len(matrix), -1)])
 
     added = tuple(fold.plan[at] for at in scaling.labelled[many].repeat(WIDTH))
-    forest = fit_served("forest", replace(fold, plan=fold.plan + added, matrix=widened(fold.matrix)), recipe)
+    forest = fit_forest(replace(fold, plan=fold.plan + added, matrix=widened(fold.matrix)), recipe)
     return Fitted(lambda matrix: forest.predict(widened(matrix)), (vectors, forest.learned))
 
 

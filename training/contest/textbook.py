@@ -12,9 +12,11 @@ from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 from hammerprice.arrays import Floats, Matrix
+from hammerprice.ensemble import Ensemble
 from hammerprice.history import evenly
-from training.contest.heats import Fitted, Unsuited, fit_served
+from training.contest.heats import Fitted, Unsuited
 from training.contest.scaling import Scaling
+from training.learners import LEARNERS
 from training.preparing.fold import Fold
 from training.recipe import Recipe
 
@@ -70,23 +72,31 @@ def _fit_by_distance(estimator: Any, fold: Fold, most: int) -> Fitted:
     )
 
 
+def fit_forest(fold: Fold, recipe: Recipe) -> Fitted:
+    """The random forest of `train`, for a fold whose rows or features have been changed."""
+    learner = LEARNERS["forest"]
+    member = learner.compile(learner.build(fold, recipe).fit(fold.matrix, fold.target))
+    ensemble = Ensemble.blend(fold.matrix.shape[1], [member], [1])
+    return Fitted(lambda matrix: ensemble.score(matrix).score, ensemble)
+
+
 def fit_segments(fold: Fold, recipe: Recipe) -> Fitted:
     """A forest for each label of one column, and one of all sales for the labels that have none."""
     at = _segment_feature(fold)
-    labels, whole = fold.matrix[:, at], fit_served("forest", fold, recipe)
+    labels, whole = fold.matrix[:, at], fit_forest(fold, recipe)
     forests = {}
     for label in np.unique(labels[labels >= 0]):
         own = labels == label
         if own[: fold.n_sales].sum() >= SEGMENT_SALES and np.ptp(fold.target[own]) > 0:
-            # The masked copies come along, but only as rows: their sales' positions no longer hold.
-            part = replace(fold, matrix=fold.matrix[own], target=fold.target[own], copied=fold.copied[:0])
-            forests[label] = fit_served("forest", part, recipe)
+            copied = fold.copied[own[fold.n_sales :]]
+            part = replace(fold, matrix=fold.matrix[own], target=fold.target[own], copied=copied)
+            forests[label] = fit_forest(part, recipe)
 
     def predict(matrix: Matrix) -> Floats:
         scores = np.empty(len(matrix))
         codes = np.nan_to_num(matrix[:, at], nan=-1)
         for label in np.unique(codes):
-            scores[codes == label] = forests.get(label, whole).predict(matrix[codes == label])[:, 0]
+            scores[codes == label] = forests.get(label, whole).predict(matrix[codes == label])
         return scores
 
     return Fitted(predict, [each.learned for each in (whole, *forests.values())])

@@ -1,5 +1,6 @@
 """Set sales aside, search the rest for a better learner and settings, and judge the winner."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -96,4 +97,6 @@ def _attempts(study: Study) -> tuple[Attempt, ...]:
 def _importance(study: Study) -> dict[str, float]:
     if len(study.get_trials(states=[TrialState.COMPLETE])) < FEWEST_FOR_IMPORTANCE:
         return {}
-    return get_param_importances(study)
+    # Optuna warns of a setting that one trial alone has or lacks, as an untuned learner's trial does.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return {name: float(share) for name, share in get_param_importances(study).items()}
