@@ -4,6 +4,7 @@ import { comparablesTable } from "./comparables.js";
 import { estimateCard } from "./estimate.js";
 import { LotForm } from "./form.js";
 import { Panel } from "./panel.js";
+import { ServiceError } from "./service.js";
 import { waterfall } from "./waterfall.js";
 import { whatIfCards } from "./whatif.js";
 
@@ -42,7 +43,7 @@ export function appraiseView(model) {
     estimate.load(async (signal) => {
       const result = await appraise(lot, signal).catch((error) => {
         if (!signal.aborted) reflect({ errors: error.errors });
-        throw error;
+        throw inFormsWords(model, error);
       });
       reflect(result);
       if (!result.given)
@@ -103,6 +104,12 @@ export function appraiseView(model) {
     node: el("div", { class: "appraise" }, side, el("div", { class: "stack" }, estimate.node, details)),
     show,
   };
+}
+
+/** The service names a column as a file would. The form knows it by its label. */
+function inFormsWords(model, error) {
+  const relabel = (fault) => ({ ...fault, column: model.column(fault.column)?.label ?? fault.column });
+  return error.errors ? new ServiceError(error.message, error.errors.map(relabel)) : error;
 }
 
 /** Browsers offer the clipboard only over HTTPS or on localhost. Elsewhere the address bar serves. */

@@ -10,7 +10,8 @@ export function levelAxis(model, column, values, mostTicks = Infinity) {
   const tickvals = values.map((_, at) => at).filter((at) => (values.length - 1 - at) % stride === 0);
   const clipped = (text) => (text.length > LONGEST_TICK ? `${text.slice(0, LONGEST_TICK - 1)}…` : text);
   const ticktext = tickvals.map((at) => plain(clipped(model.show(column.name, values[at]))));
-  return { type: "linear", tickvals, ticktext, range: [-0.5, values.length - 0.5] };
+  const fitted = { autotickangles: [0, -45, -90], ticklabeloverflow: "allow" };
+  return { type: "linear", tickvals, ticktext, range: [-0.5, values.length - 0.5], ...fitted };
 }
 
 /** The layout of a curve's axis, and `x`: each value's place on it. On a measure's axis a blank has none. */

@@ -156,7 +156,7 @@ export function heatMap(model, { features, grid, average, support }) {
   ];
   const axis = (column, values, mostTicks) => ({
     ...levelAxis(model, column, values, isMeasure(column) ? mostTicks : Infinity),
-    title: { text: plain(column.label) },
+    title: { text: plain(column.label), standoff: 12 },
     showgrid: false,
     ticks: "",
   });

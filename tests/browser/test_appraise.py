@@ -99,7 +99,7 @@ def test_a_bad_or_empty_form_leaves_no_old_answer_on_show(visit):
     hours, reasons = page.get_by_label("Hours", exact=True), card(page, "Why this estimate")
     expect(reasons).to_be_visible()
     hours.fill("plenty")
-    expect(page.get_by_role("alert")).to_contain_text("plenty")
+    expect(page.get_by_role("alert")).to_contain_text("Hours: Expected a number, not 'plenty'")
     expect(hours).to_have_attribute("aria-invalid", "true")
     expect(reasons).to_be_hidden()
 

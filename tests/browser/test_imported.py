@@ -1,1 +1,0 @@
-"""From `hammerprice import` to the service and the dashboard."""
