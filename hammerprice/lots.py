@@ -1,9 +1,8 @@
 """From raw rows to cells. Records and tables take two ways here, and both end in `Column.read`."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import getitem
 from typing import TypeVar
 
 import numpy as np
@@ -87,7 +86,7 @@ def read_id(value: object) -> Value:
 
 
 class _UnseenLabel(Exception):
-    """Sends a record the slow way, which notes the label."""
+    """Sends a value the slow way, which notes the label."""
 
 
 class _Memo(dict[object, float]):
@@ -118,6 +117,15 @@ class _Memo(dict[object, float]):
             return self[value] if type(value) is str else self.column.read(value)
         except _UnseenLabel:
             return UNSEEN
+
+
+def _extend(flat: list[float], cells: Iterator[float]) -> int:
+    """Take cells up to the next doubtful one, which is passed over. Returns the new length."""
+    try:  # noqa: SIM105 - `suppress` would cost a tenth of reading the row
+        flat.extend(cells)
+    except (_UnseenLabel, Unreadable, TypeError):  # TypeError: a list or object cannot be a key
+        pass
+    return len(flat)
 
 
 class LotReader:
@@ -151,10 +159,10 @@ class LotReader:
                 unknown[row] = header.unknown
             if header.faults:
                 problems += [Problem(row, column, message) for column, message in header.faults]
-            try:
-                flat += list(map(getitem, self._memos, map(record.get, header.spellings)))
-            except (_UnseenLabel, Unreadable, TypeError):  # TypeError: a list or object cannot be a key
-                flat += self._read_doubtful(row, record, header, unseen, problems)
+            start, pending = len(flat), map(dict.__getitem__, self._memos, map(record.get, header.spellings))
+            while (position := _extend(flat, pending) - start) < len(self.columns):
+                value = record[header.spellings[position]]
+                flat.append(self._read_doubtful(row, position, value, unseen, problems))
             if header.id_spelling is not None:
                 try:
                     ids[row] = read_id(record[header.id_spelling])
@@ -174,24 +182,19 @@ class LotReader:
     def _read_doubtful(
         self,
         row: int,
-        record: Mapping[str | None, object],
-        header: Header,
+        position: int,
+        value: object,
         unseen: dict[int, dict[int, str]],
         problems: list[Problem],
-    ) -> list[float]:
-        cells = []
-        for position, (memo, value) in enumerate(
-            zip(self._memos, map(record.get, header.spellings), strict=True)
-        ):
-            try:
-                cells.append(memo.column.read(value) if isinstance(value, list | dict) else memo[value])
-            except _UnseenLabel:
-                cells.append(UNSEEN)
-                unseen.setdefault(row, {})[position] = parse_label(value) or ""
-            except Unreadable as error:
-                cells.append(math.nan)
-                problems.append(Problem(row, memo.column.name, str(error)))
-        return cells
+    ) -> float:
+        column = self.columns[position]
+        try:
+            cell = column.read(value)
+        except Unreadable as error:
+            problems.append(Problem(row, column.name, str(error)))
+            return math.nan
+        unseen.setdefault(row, {})[position] = parse_label(value) or ""
+        return cell
 
     def _read_table(self, table: Table) -> Lots:
         header = match_header(self.schema, table.columns)
