@@ -37,9 +37,7 @@ def main() -> None:
     for subject in _subjects(options):
         if options.refit:
             shutil.rmtree(subject.folder, ignore_errors=True)
-        ensemble, sales = subject.model.ensemble, subject.model.manifest.sales
-        size = f"{ensemble.n_features} features, {ensemble.n_trees} trees, {ensemble.n_nodes:,} nodes"
-        print(f"\n### {subject.title}\n\n{sales:,} sales, {size}.\n\n{heading()}")
+        print(f"\n### {subject.title}\n\n{heading()}")
         for result in _measure(subject, works, peers):
             print(result.line(), flush=True)
 

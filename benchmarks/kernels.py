@@ -96,7 +96,8 @@ def _contest(subject: Subject, peer: Peer, names: list[str]) -> list[Result]:
     for name, work, outcome in zip(names, works, outcomes, strict=True):
         ours = _on_one_thread(calls[work.kind], batches(matrix, work.rows)[1:])
         theirs, note = (None, outcome) if isinstance(outcome, str) else (outcome, "")
-        note = note or ("" if peer.takes_blanks else "blanks set to 0 on both sides")
+        size = f"{ensemble.n_trees} trees, {ensemble.n_nodes:,} nodes"
+        note = note or (size if peer.takes_blanks else "blanks set to 0 on both sides")
         results.append(Result(work.title, ours, peer.title, theirs, peer.targets[name], note))
     return results
 

@@ -110,7 +110,7 @@ def _answers(http: httpx.Client, path: str) -> bool:
 def _spawned(
     command: Command, environment: dict[str, str], *, stdout: int, stderr: int
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    """In a process group of its own, which ends with the block. Our own HAMMERPRICE_ settings stay out."""
+    """In a process group of its own, which ends with the block. It inherits no HAMMERPRICE_ setting."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("HAMMERPRICE_")}
     arguments = [str(part) for part in command]
     with subprocess.Popen(

@@ -17,12 +17,10 @@ from sklearn.ensemble import VotingRegressor
 
 from benchmarks.processes import CACHE, peer_python, run
 from benchmarks.results import Unavailable
-from hammerprice.arrays import Matrix
+from hammerprice.arrays import Integers, Matrix
 from hammerprice.ensemble import Ensemble, Member
 from hammerprice.model import Model
-from hammerprice.questions import PriceQuestion
 from hammerprice.registry import Registry
-from hammerprice.tables.reading import read_table
 from training import compiling
 from training.fitting import fit_linear
 from training.learners import LEARNERS, LINEUPS, learner_name
@@ -35,7 +33,7 @@ from training.simulator import simulate_sales
 FULL_SIZE = 412_698
 LOTS = 100_000
 TEXTBOOK = ForestRecipe(trees=40, rows_per_tree=200_000, features_per_split=0.5, leaf_size=5)
-BOOSTED_TREES, BOOSTED_ROWS = 300, 50_000
+ROUNDS, BOOSTED_ROWS = 300, 50_000
 LEAST_CORRELATION = 0.9
 
 
@@ -63,30 +61,25 @@ class Subject:
 
     @cached_property
     def lots(self) -> pd.DataFrame:
-        """Rows of the file in a random order, without their target; a short file repeats."""
+        """Rows of the file in a random order, without their target."""
         frame = pd.read_csv(self.file, keep_default_na=False, na_values=[""], low_memory=False)
         frame = frame.drop(columns=self.model.schema.target.column.name)
-        return frame.iloc[np.resize(np.random.default_rng(0).permutation(len(frame)), LOTS)]
+        return frame.iloc[_shuffled(len(frame))]
 
     def records(self, first: int, count: int) -> list[dict[str, Any]]:
         return list(json.loads(self.lots[first : first + count].to_json(orient="records")))
 
     @cached_property
     def matrix(self) -> Matrix:
-        """The lots, encoded."""
-
-        def encode(to: Path) -> None:
-            table = read_table(self.lots.to_csv(index=False).encode())
-            np.save(to, self.model.prepare(table, PriceQuestion.ask(on_error="keep")).matrix)
-
-        return np.asarray(np.load(_made(self.folder / "matrix.npy", encode)))
+        """Encoded rows of the file, in a random order."""
+        return np.asarray(joblib.load(self.learner("trees") / "matrix.joblib"))
 
     def learner(self, kind: str) -> Path:
-        """A folder with one fitted learner in the forms that its peers and `compiled` read.
+        """A folder with one fitted learner, in the forms that its peers and `compiled` read.
 
         `trees` is the mean of the subject's tree learners. `lightgbm` and `xgboost` are those libraries' own.
         """
-        return _made(self.folder / kind, lambda to: _keep(to, self.matrix.shape[1], *self._fit(kind)))
+        return _made(self.folder / kind, self._fit_trees if kind == "trees" else self._fit_booster)
 
     def compiled(self, kind: str) -> Ensemble:
         """Memory-mapped, as a served model is."""
@@ -112,10 +105,8 @@ class Subject:
         changes = {"learner": "forest", "forest": TEXTBOOK, "target_statistics": False}
         return replace(sales, recipe=sales.recipe.model_copy(update=changes)) if self.textbook else sales
 
-    def _fit(self, kind: str) -> tuple[Any, list[Member]]:
-        if kind != "trees":
-            rows = self.matrix[:BOOSTED_ROWS]
-            return _fit_booster(kind, rows, self.model.ensemble.score(rows).score)
+    def _fit_trees(self, to: Path) -> None:
+        """As training fits them. A bundle keeps no estimator that a peer could read."""
         sales = self._sales()
         if sales.schema.target.is_yes_no:
             raise Unavailable("the peers are set up for numbers, not for a yes/no target")
@@ -126,7 +117,23 @@ class Subject:
         mean = VotingRegressor(named).fit(fold.matrix, fold.target - head_start)
         mean.estimators_[0].n_jobs = 1
         members = [LEARNERS[name].compile(each) for name, each in mean.named_estimators_.items()]
-        return mean if len(members) > 1 else mean.estimators_[0], members
+        _keep(to, fold.matrix.shape[1], mean if len(members) > 1 else mean.estimators_[0], members)
+        joblib.dump(fold.matrix[_shuffled(fold.n_sales)], to / "matrix.joblib")
+
+    def _fit_booster(self, to: Path) -> None:
+        try:
+            import lightgbm
+            import xgboost
+        except (ImportError, OSError) as error:
+            raise Unavailable(f"needs the `boosters` extra: {error}") from None
+        rows = self.matrix[:BOOSTED_ROWS]
+        target = self.compiled("trees").score(rows).score
+        if to.name == "lightgbm":
+            light = lightgbm.train({"num_leaves": 63, "verbose": -1}, lightgbm.Dataset(rows, target), ROUNDS)
+            _keep(to, rows.shape[1], light, [compiling.compile_lightgbm(light)])
+        else:
+            extreme = xgboost.train({"max_depth": 6, "eta": 0.1}, xgboost.DMatrix(rows, target), ROUNDS)
+            _keep(to, rows.shape[1], extreme, [compiling.compile_xgboost(extreme)])
 
 
 def simulated(rows: int) -> Path:
@@ -139,19 +146,9 @@ def require_alike(ours: Any, plain: Any) -> None:
         raise Unavailable("its prices are not like ours")
 
 
-def _fit_booster(kind: str, matrix: Matrix, target: Any) -> tuple[Any, list[Member]]:
-    try:
-        import lightgbm
-        import xgboost
-    except (ImportError, OSError) as error:
-        raise Unavailable(f"needs the `boosters` extra: {error}") from None
-    if kind == "lightgbm":
-        booster = lightgbm.train(
-            {"num_leaves": 63, "verbose": -1}, lightgbm.Dataset(matrix, target), BOOSTED_TREES
-        )
-        return booster, [compiling.compile_lightgbm(booster)]
-    booster = xgboost.train({"max_depth": 6, "eta": 0.1}, xgboost.DMatrix(matrix, target), BOOSTED_TREES)
-    return booster, [compiling.compile_xgboost(booster)]
+def _shuffled(rows: int) -> Integers:
+    """LOTS of the rows in a random order. Too few repeat."""
+    return np.resize(np.random.default_rng(0).permutation(rows), LOTS)
 
 
 def _keep(folder: Path, width: int, estimator: Any, members: list[Member]) -> None:

@@ -39,12 +39,12 @@ from hammerprice.ensemble.layout import (
     slot_of,
 )
 from hammerprice.ensemble.stepping import tile_keys
-from hammerprice.ensemble.vectors import BITS, WIDTH, aligned, exceeding, load, splat, store
+from hammerprice.ensemble.vectors import BITS, WIDTH, Vector, aligned, exceeding, load, splat, store, total
 from hammerprice.jit import routine
 
-ROWS = 32  # that share a walk; their keys fill one tile of BITS
-TILE_SHIFT = 6
+TILE_SHIFT = 6  # BITS rows share a walk
 CASES = 3
+LEAST_SHARE = 1e-100  # stands for none, which cannot be divided by
 EDGE = np.dtype(
     [(field, "i8") for field in ("parent", "side", "feature", "before", "after")] + [("share", "f8")]
 )
@@ -55,7 +55,7 @@ class Plan(NamedTuple):
 
     vectors: Indices  # per tree: how many vectors of points make its integral exact
     depth: int  # of the deepest tree
-    rules: Floats  # [vectors, 0] are the points of the rule with so many vectors, [vectors, 1] its weights
+    rules: Floats  # [n, v]: the points, then the weights, in vector v of the rule with n vectors
 
 
 class Walk(NamedTuple):
@@ -64,11 +64,11 @@ class Walk(NamedTuple):
     edges: Records  # per depth: EDGE, with its feature's `share` above it and who agrees `before` and `after`
     shares: Floats  # per feature
     agrees: Indices  # per feature: a mask of rows
-    ratios: Floats  # (depth, vectors, CASES) vectors: new factor / old factor
+    ratios: Floats  # (depth, CASES) vectors: new factor / old factor
     gains: Floats  # the same: the rule's weight * (new gain - old gain)
-    flows: Floats  # (depth, vectors, rows) vectors
+    flows: Floats  # (depth, rows) vectors
     yields: Floats  # the same
-    credits: Floats  # (features, rows) vectors
+    credits: Floats  # (rows, features)
 
 
 def make_plan(model: Packed, n_features: int) -> Plan:
@@ -80,10 +80,10 @@ def make_plan(model: Packed, n_features: int) -> Plan:
 
 @cache
 def _rules(most_vectors: int) -> Floats:
-    rules = np.zeros((most_vectors + 1, 2, most_vectors * WIDTH))
+    rules = np.zeros((most_vectors + 1, most_vectors, 2, WIDTH))
     for vectors in range(1, most_vectors + 1):
         points, weights = np.polynomial.legendre.leggauss(vectors * WIDTH)
-        rules[vectors, :, : vectors * WIDTH] = (points + 1) / 2, weights / 2
+        rules[vectors, :vectors] = np.stack([points + 1, weights]).reshape(2, -1, WIDTH).swapaxes(0, 1) / 2
     return rules
 
 
@@ -113,135 +113,132 @@ def _measure_trees(model: Packed, uses: Indices, depths: Indices, widths: Indice
 @kernel
 def credit_shapley(model: Packed, plan: Plan, matrix: Matrix, out: Floats) -> None:
     """Add the Shapley values to `out` (rows, features)."""
-    for first in range(0, len(matrix), ROWS):
-        block = matrix[first : first + ROWS]
-        keys, walk = tile_keys(block, TILE_SHIFT)[0], _start_walk(plan, len(block), block.shape[1])
+    for first in range(0, len(matrix), BITS):
+        block = matrix[first : first + BITS]
+        keys, walk = tile_keys(block, TILE_SHIFT)[0], _start_walk(plan, out[first : first + BITS])
         for member in model.members:
             weight = member["weight"] * member["tree_weight"]
             for tree in range(member["first_tree"], member["end_tree"] if weight else 0):
-                root, vectors = model.roots[tree], plan.vectors[tree]
-                # The same call twice: with the constant in place, the loops over rows vanish.
-                if vectors and len(block) == 1:
-                    _walk_tree(model, root, weight, plan.rules[vectors], vectors, 1, keys, walk)
-                elif vectors:
-                    _walk_tree(model, root, weight, plan.rules[vectors], vectors, len(block), keys, walk)
-        for feature in range(block.shape[1]):
-            for row in range(len(block)):
-                for point in range(WIDTH):
-                    out[first + row, feature] += walk.credits[feature, row * WIDTH + point]
+                for v in range(plan.vectors[tree]):
+                    root, rule = model.roots[tree], plan.rules[plan.vectors[tree], v]
+                    # The same call twice: with the constant in place, the loops over rows vanish.
+                    if len(block) == 1:
+                        _walk_tree(model, root, weight, rule, 1, keys, walk)
+                    else:
+                        _walk_tree(model, root, weight, rule, len(block), keys, walk)
     credit_curves(model, matrix, out)
 
 
 @allocating
-def _start_walk(plan: Plan, rows: int, n_features: int) -> Walk:
-    levels, points = plan.depth + 1, plan.rules.shape[2]
+def _start_walk(plan: Plan, credits: Floats) -> Walk:
+    levels, (rows, n_features) = plan.depth + 1, credits.shape
     walk = Walk(
         np.empty(levels, EDGE),
         np.empty(n_features),
         np.empty(n_features, np.int64),
-        aligned(levels, points * CASES, np.float64),
-        aligned(levels, points * CASES, np.float64),
-        aligned(levels, points * rows, np.float64),
-        aligned(levels, points * rows, np.float64),
-        aligned(n_features, rows * WIDTH, np.float64),
+        aligned(levels, CASES * WIDTH, np.float64),
+        aligned(levels, CASES * WIDTH, np.float64),
+        aligned(levels, rows * WIDTH, np.float64),
+        aligned(levels, rows * WIDTH, np.float64),
+        credits,
     )
     for feature in range(n_features):
         walk.shares[feature], walk.agrees[feature] = 1.0, -1
-        for at in range(rows * WIDTH):
-            walk.credits[feature, at] = 0.0
     return walk
 
 
 @routine
 def _walk_tree(
-    model: Packed, root: int, weight: float, rule: Floats, vectors: int, rows: int, keys: Keys, walk: Walk
+    model: Packed, root: int, weight: float, rule: Floats, rows: int, keys: Keys, walk: Walk
 ) -> None:
-    for at in range(vectors * rows):
-        store(walk.flows, at * WIDTH, splat(weight))
-        store(walk.yields, at * WIDTH, splat(0.0))
+    for row in range(rows):
+        store(walk.flows, row * WIDTH, splat(weight))
+        store(walk.yields, row * WIDTH, splat(0.0))
+    t, weights = load(rule, 0), load(rule, WIDTH)
     depth, parent, side = 0, root, 0
     while True:
-        link, threshold = model.nodes[np.uint64(parent)]["link"], model.nodes[np.uint64(parent)]["threshold"]
-        slot, left = slot_of(link, model.bits), parent + (link >> model.bits)
+        node = model.nodes[np.uint64(parent)]
+        slot, left = slot_of(node["link"], model.bits), parent + (node["link"] >> model.bits)
         feature, part = np.uint64(feature_of(slot)), abs(side - left_share(model.covers, left))
-        share, before = walk.shares[feature], walk.agrees[feature]
-        after = before & (exceeding(keys, slot * BITS, threshold) ^ (side - 1))
-        _tabulate(walk, depth, rule, vectors, share, part)
+        old_share, before = walk.shares[feature], walk.agrees[feature]
+        share = max(old_share * part, LEAST_SHARE)
+        after = before & (exceeding(keys, slot * BITS, node["threshold"]) ^ (side - 1))
+        for k in range(min(rows, CASES)):
+            case = k if rows >= CASES else _case(before, after, k)
+            _tabulate(walk, (depth * CASES + k) * WIDTH, t, weights, case, old_share, share)
         if is_split(model, left + side):
             edge = walk.edges[np.uint64(depth)]
             edge["parent"], edge["side"], edge["feature"] = parent, side, feature
-            edge["share"], edge["before"], edge["after"] = share, before, after
-            walk.shares[feature], walk.agrees[feature] = share * part, after
-            _go_down(walk, depth, vectors, rows, before, after)
+            edge["share"], edge["before"], edge["after"] = old_share, before, after
+            walk.shares[feature], walk.agrees[feature] = share, after
+            for row in range(rows):
+                below = ((depth + 1) * rows + row) * WIDTH
+                store(
+                    walk.flows, below, _flow(walk, depth, rows, row, _entry(depth, rows, before, after, row))
+                )
+                store(walk.yields, below, splat(0.0))
             depth, parent, side = depth + 1, left + side, 0
             continue
-        value = model.values[np.uint64(left + side)] - model.values[root]  # centred, for accuracy alone
-        _go_up(walk, depth, vectors, rows, before, after, feature, True, value)
+        value = splat(
+            model.values[np.uint64(left + side)] - model.values[root]
+        )  # centred, for accuracy alone
+        for row in range(rows):
+            entry = _entry(depth, rows, before, after, row)
+            _credit(walk, depth, rows, row, entry, feature, _flow(walk, depth, rows, row, entry) * value)
         while side:
             depth -= 1
             if depth < 0:
                 return
-            edge = walk.edges[np.uint64(depth)]
-            parent, side, feature = edge["parent"], edge["side"], np.uint64(edge["feature"])
-            walk.shares[feature], walk.agrees[feature] = edge["share"], edge["before"]
-            _go_up(walk, depth, vectors, rows, edge["before"], edge["after"], feature, False, 0.0)
+            parent, side = _climb(walk, depth, rows)
         side = 1
 
 
 @routine
-def _tabulate(walk: Walk, depth: int, rule: Floats, vectors: int, share: float, part: float) -> None:
-    """The three cases of an edge that lets through `part` of its feature's `share`."""
-    for v in range(vectors):
-        t, weight = load(rule, v * WIDTH), load(rule, rule.shape[1] + v * WIDTH)
-        unknown = splat(1.0) - t
-        inverse = splat(1.0) / (splat(share) * unknown + t)
-        old_gain, strayed = splat(1 - share) * inverse, splat(share * part) * unknown
-        at = (depth * vectors + v) * CASES * WIDTH
-        store(walk.ratios, at, splat(part))
-        store(walk.ratios, at + WIDTH, strayed * inverse)
-        store(walk.ratios, at + 2 * WIDTH, (strayed + t) * inverse)
-        store(walk.gains, at, splat(0.0))
-        store(walk.gains, at + WIDTH, weight * (splat(-1.0) / unknown - old_gain))
-        store(walk.gains, at + 2 * WIDTH, weight * (splat(1 - share * part) / (strayed + t) - old_gain))
+def _climb(walk: Walk, depth: int, rows: int) -> tuple[int, int]:
+    """Go back up an edge, and give its parent and side."""
+    edge = walk.edges[np.uint64(depth)]
+    feature, before, after = np.uint64(edge["feature"]), edge["before"], edge["after"]
+    walk.shares[feature], walk.agrees[feature] = edge["share"], before
+    for row in range(rows):
+        below = load(walk.yields, ((depth + 1) * rows + row) * WIDTH)
+        _credit(walk, depth, rows, row, _entry(depth, rows, before, after, row), feature, below)
+    return edge["parent"], edge["side"]
 
 
 @routine
-def _case(level: int, before: int, after: int, row: int) -> int:
-    return (level * CASES + (before >> row & 1) + (after >> row & 1)) * WIDTH
-
-
-@routine
-def _go_down(walk: Walk, depth: int, vectors: int, rows: int, before: int, after: int) -> None:
-    for level in range(depth * vectors, (depth + 1) * vectors):
-        for row in range(rows):
-            here, below = (level * rows + row) * WIDTH, ((level + vectors) * rows + row) * WIDTH
-            store(
-                walk.flows,
-                below,
-                load(walk.flows, here) * load(walk.ratios, _case(level, before, after, row)),
-            )
-            store(walk.yields, below, splat(0.0))
-
-
-@routine
-def _go_up(
-    walk: Walk,
-    depth: int,
-    vectors: int,
-    rows: int,
-    before: int,
-    after: int,
-    feature: np.uint64,
-    from_leaf: bool,
-    value: float,
+def _tabulate(
+    walk: Walk, at: int, t: Vector, weights: Vector, case: int, old_share: float, share: float
 ) -> None:
-    for level in range(depth * vectors, (depth + 1) * vectors):
-        for row in range(rows):
-            here, case = (level * rows + row) * WIDTH, _case(level, before, after, row)
-            if from_leaf:
-                below = load(walk.flows, here) * load(walk.ratios, case) * splat(value)
-            else:
-                below = load(walk.yields, here + vectors * rows * WIDTH)
-            credit = (np.int64(feature) * rows + row) * WIDTH
-            store(walk.yields, here, load(walk.yields, here) + below)
-            store(walk.credits, credit, load(walk.credits, credit) + below * load(walk.gains, case))
+    """An edge's ratio and gain in one case. New gain less old gain comes to a constant over both factors."""
+    agreed, agrees = np.float64(case > 0), np.float64(case > 1)
+    old = splat(old_share) * (splat(1.0) - t) + splat(agreed) * t
+    new = splat(share) * (splat(1.0) - t) + splat(agrees) * t
+    inverse = splat(1.0) / (old * new)
+    store(walk.ratios, at, new * new * inverse)
+    store(walk.gains, at, weights * splat(agrees * old_share - agreed * share) * inverse)
+
+
+@routine
+def _case(before: int, after: int, row: int) -> int:
+    return (before >> row & 1) + (after >> row & 1)
+
+
+@routine
+def _entry(depth: int, rows: int, before: int, after: int, row: int) -> int:
+    """Where a row's ratio and gain are. Fewer rows than cases have an entry each."""
+    return (depth * CASES + (row if rows < CASES else _case(before, after, row))) * WIDTH
+
+
+@routine
+def _flow(walk: Walk, depth: int, rows: int, row: int, entry: int) -> Vector:
+    return load(walk.flows, (depth * rows + row) * WIDTH) * load(walk.ratios, entry)
+
+
+@routine
+def _credit(
+    walk: Walk, depth: int, rows: int, row: int, entry: int, feature: np.uint64, below: Vector
+) -> None:
+    """Pass the yield from below an edge to its parent, and credit its feature."""
+    here = (depth * rows + row) * WIDTH
+    store(walk.yields, here, load(walk.yields, here) + below)
+    walk.credits[np.uint64(row), feature] += total(below * load(walk.gains, entry))

@@ -1,6 +1,6 @@
 """Vector operations for kernels, written as LLVM's own, which it maps to whatever the processor has.
 
-numba vectorises long loops only, and these are 8 or 64 elements long. None checks its bounds, and each rounds
+numba vectorises long loops only, and these are 16 or 64 elements long. None checks its bounds, and each rounds
 as the plain loop would. A position `at` counts elements from the start of a contiguous array.
 """
 
@@ -16,10 +16,11 @@ from numba.extending import intrinsic, models, overload, register_model
 from hammerprice.ensemble.compilation import allocating
 
 LINE = 64  # bytes in a cache line
-WIDTH = 8  # float64 numbers in a vector
+WIDTH = 16  # float64 numbers in a vector
 BITS = 64  # rows, or grid points, in a bit mask
 
 Primitive = Callable[..., Any]
+Vector = Any  # a VectorType, which exists only inside kernels
 
 
 @allocating
@@ -81,6 +82,20 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments, WIDTH), align=8)
 
     return types.void(array, types.intp, VECTOR), build
+
+
+@_primitive
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's numbers, by adding halves."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        rest, index = arguments[0], ir.IntType(32)
+        while half := rest.type.count // 2:
+            picks = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
+            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
+        return builder.extract_element(rest, index(0))
+
+    return types.float64(VECTOR), build
 
 
 @_primitive

@@ -175,3 +175,15 @@ def test_no_digit_depends_on_the_batch_or_the_threads(blend, rows, answer):
 
 def test_a_batch_of_several_blocks_keeps_its_rows_in_order(blend, rows):
     assert_array_equal(blend.score(np.tile(rows, (45, 1))).table, np.tile(blend.score(rows).table, (45, 1)))
+
+
+def test_a_leaf_that_no_training_row_reached_is_explained_like_any_other():
+    left, right, cover = (
+        np.array([1, 3, -1, -1, -1]),
+        np.array([2, 4, -1, -1, -1]),
+        np.array([0, 0, 5, 0, 3.0]),
+    )
+    tree = Tree(left, right, np.array([0, 1, 0, 0, 0]), np.zeros(5), np.ones(5, bool), np.arange(5.0), cover)
+    rows = np.array([[-1, -1], [-1, 1], [1, -1]], np.float32)
+    values = Ensemble.blend(2, [Member(trees=[tree])], [1]).shapley_values(rows)
+    assert_allclose(values, [plain_shapley_values(tree, row) for row in rows], atol=1e-12)
