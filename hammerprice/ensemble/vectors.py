@@ -1,7 +1,7 @@
 """Vector operations for kernels, written as LLVM's own, which it maps to whatever the processor has.
 
-numba vectorises long loops only, and these are 16 or 64 elements long. None checks its bounds, and each rounds
-as the plain loop would. A position `at` counts elements from the start of a contiguous array.
+numba vectorises long loops only, and these are 16 or 64 elements long. None checks its bounds, and each
+rounds as the plain loop would. A position `at` counts elements from the start of a contiguous array.
 """
 
 import operator
