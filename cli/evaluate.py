@@ -89,4 +89,4 @@ def _show_shift(shift: "Shift") -> None:
         rows = [
             (each.column, figure(each.alone), figure(each.reliance), each.change) for each in shift.columns
         ]
-        show_table(["Column", "AUC alone", "Reliance", "What changed"], rows)
+        show_table(["Column", "AUC alone", "Lost if shuffled", "What changed"], rows)

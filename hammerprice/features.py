@@ -23,7 +23,6 @@ class Rule(IntEnum):
     DAY_OF_YEAR = 2
     DAY_OF_WEEK = 3
     AGE = 4  # (date, year made, keys...): years between them, from zero; the keys look up a blank year
-    LATENESS = 5  # (year made, keys...): that year less the one that the keys look up
 
 
 # A feature's first column is read as it is, or this many. Each further column is looked up in a table.
@@ -136,8 +135,6 @@ def _value(row: Floats, rule: int, first: int, end: int, sources: Integers, tabl
     cell: float = row[sources[first, 0]]
     if rule == Rule.COPY or math.isnan(cell):
         return cell
-    if rule == Rule.LATENESS:
-        return cell - _look_up(row, first + 1, end, sources, tables)
     if rule == Rule.DAY_OF_WEEK:
         return (cell + 3) % 7
     if rule == Rule.DAY_OF_YEAR:

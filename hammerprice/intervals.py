@@ -51,6 +51,7 @@ class Calibration:
     gauge: Gauge
     coefficients: Floats  # (1 + SIGNALS,): the intercept first
     signal_range: Floats  # (2, SIGNALS): what the backtests saw; the line is not followed beyond it
+    shifts: Floats  # (profiles,): added to log(scale), for what the line misses about each group
     drift: Floats  # the date's column or -1, the last sale's day, and how far the market moves in a year
     errors: Floats  # sorted held-out (actual - score) / scale
     grade_bounds: Floats  # the scales at which confidence turns medium, then low
@@ -66,6 +67,7 @@ class Calibration:
             "kinds": (len(completion.seen), KIND_SIGNALS),
             "coefficients": (1 + SIGNALS,),
             "signal_range": (2, SIGNALS),
+            "shifts": (len(completion.seen),),
             "drift": (3,),
             "grade_bounds": (2,),
         }
@@ -83,7 +85,8 @@ class Calibration:
 
     @cached_property
     def _line(self) -> tuple[Floats, ...]:
-        return tuple(frozen(each, np.float64) for each in (self.coefficients, self.signal_range, self.drift))
+        parts = (self.coefficients, self.signal_range, self.shifts, self.drift)
+        return tuple(frozen(each, np.float64) for each in parts)
 
     @cached_property
     def _variance(self) -> float:
@@ -136,10 +139,10 @@ def _signals(gauge: tuple[Floats, ...], cells: Cells, profile: Integers, scores:
 def _scale(
     gauge: tuple[Floats, ...], line: tuple[Floats, ...], cells: Cells, profile: Integers, scores: Floats
 ) -> Floats:
-    coefficients, signal_range, drift = line
+    coefficients, signal_range, shifts, drift = line
     signals, scale = _signals(gauge, cells, profile, scores), np.empty(len(cells))
     for row in range(len(cells)):
-        log_scale = coefficients[0]
+        log_scale = coefficients[0] + shifts[profile[row]]
         for at in range(SIGNALS):
             signal = min(max(signals[row, at], signal_range[0, at]), signal_range[1, at])
             log_scale += coefficients[1 + at] * signal

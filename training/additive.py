@@ -5,7 +5,7 @@ case with a knot at each label's code.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -125,3 +125,16 @@ def fit_additive(terms: Sequence[Term], matrix: Matrix, target: Floats) -> Membe
     solution = Evidence.of(terms, matrix, target - target.mean()).solve(joint_penalty(terms))
     curves = [curve_of(*each, matrix) for each in zip(terms, by_term(terms, solution), strict=True)]
     return Member(float(target.mean()) - sum(curve.mean for curve in curves), curves=curves)
+
+
+def with_blanks_learned(member: Member, sales: Matrix, copies: Matrix, left: Floats) -> Member:
+    """Move the values for blanks to explain what is `left` of the copies, at little cost to the sales."""
+    features = [curve.feature for curve in member.curves]
+    rare, usual = (np.isnan(rows[:, features]).astype(np.float32) for rows in (copies, sales))
+    system = rare.T @ rare + usual.T @ usual + BLANK_PENALTY * np.eye(len(features))
+    shifts = np.linalg.solve(system, rare.T @ left)
+    curves = [
+        replace(curve, blank=curve.blank + shift, mean=curve.mean + shift * share)
+        for curve, shift, share in zip(member.curves, shifts, usual.mean(axis=0, dtype=float), strict=True)
+    ]
+    return replace(member, curves=curves)

@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 from hammerprice.arrays import Floats
 from hammerprice.ensemble import Ensemble, Member, Scores
 from hammerprice.errors import UnfitData
-from training.additive import fit_additive
+from training.additive import fit_additive, with_blanks_learned
 from training.learners import LEARNERS, LINEUPS, Lineup, learner_name
 from training.preparing.fold import Encoder, Fold, prepare_fold, score_of
 from training.preparing.statistics import term_for
@@ -64,7 +64,7 @@ def fit_fold(fold: Fold, recipe: Recipe, lineup: Lineup) -> Fit:
 
 
 def fit_linear(fold: Fold) -> Member:
-    """On the sales alone: one curve for a feature cannot also fit rows that lack the other features."""
+    """The curves are fitted on the sales alone. The masked copies teach only what an unusual blank means."""
     matrix, target = fold.matrix[: fold.n_sales], fold.target[: fold.n_sales]
     has_statistic = {each.feature.columns for each in fold.plan if each.role == "statistic"}
     terms = [
@@ -72,7 +72,10 @@ def fit_linear(fold: Fold) -> Member:
         for at, each in enumerate(fold.plan)
         if each.role != "time" and not (each.role == "many labels" and each.feature.columns in has_statistic)
     ]
-    return fit_additive(terms, matrix, target)
+    linear = fit_additive(terms, matrix, target)
+    copies = slice(fold.n_sales, None)
+    left = fold.target[copies] - score_of(linear, fold.matrix[copies])
+    return with_blanks_learned(linear, matrix, fold.matrix[copies], left)
 
 
 def _out_of_bag(forest: Any, fold: Fold) -> Floats:

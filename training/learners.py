@@ -19,8 +19,9 @@ from training.preparing.fold import Fold
 from training.recipe import BoostedRecipe, Recipe
 from training.sales import Sales
 
-MOST_ROWS_PER_TREE = 100_000
+MOST_ROWS_PER_TREE = 60_000
 SMALL_TABLE, LARGE_TABLE = 5_000, 60_000  # sales
+SIZES = (1_500, 20_000, 100_000)  # sales; the boosters' defaults glide from one size's to the next
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,15 @@ def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
 
 def _boosting(fold: Fold, recipe: Recipe) -> BoostedRecipe:
     """The recipe's settings, with those left out filled in. All three boosters take the same."""
-    told, size = recipe.boosted, int(np.searchsorted([SMALL_TABLE, LARGE_TABLE], fold.n_sales))
+    told = recipe.boosted
+
+    def by_size(*values: float) -> float:
+        return float(np.interp(np.sqrt(fold.n_sales), np.sqrt(SIZES), values))
+
     return BoostedRecipe(
-        trees=told.trees or (120, 250, 250)[size],
-        learning_rate=told.learning_rate or (0.06, 0.06, 0.1)[size],
-        leaves=told.leaves or (8, 31, 63)[size],
+        trees=told.trees or round(by_size(100, 220, 250)),
+        learning_rate=told.learning_rate or by_size(0.06, 0.06, 0.1),
+        leaves=told.leaves or round(by_size(8, 31, 63)),
         leaf_size=told.leaf_size or min(20, 1 + fold.n_sales // 100),
         features_per_split=told.features_per_split or 0.2,
     )

@@ -39,17 +39,17 @@ class ColumnRecipe(Section):
 class ForestRecipe(Section):
     """What is left out follows from the learner and the number of sales."""
 
-    trees: int | None = Field(None, ge=1, le=5_000)
+    trees: int | None = Field(default=None, ge=1, le=5_000)
     rows_per_tree: PositiveInt | None = None
-    features_per_split: float | None = Field(None, gt=0, le=1)  # a share
+    features_per_split: float | None = Field(default=None, gt=0, le=1)  # a share
     leaf_size: PositiveInt | None = None
 
 
 class BoostedRecipe(Section):
-    trees: int | None = Field(None, ge=1, le=20_000)
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    leaves: int | None = Field(None, ge=2, le=4_096)
-    features_per_split: float | None = Field(None, gt=0, le=1)
+    trees: int | None = Field(default=None, ge=1, le=20_000)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    leaves: int | None = Field(default=None, ge=2, le=4_096)
+    features_per_split: float | None = Field(default=None, gt=0, le=1)
     leaf_size: PositiveInt | None = None
 
 
@@ -70,9 +70,9 @@ class Recipe(Section):
     learner: str | None = None  # by default the blend, or the forest for a yes/no target
     target_statistics: bool = True
     recent_years: float | None = Field(
-        None, gt=0
+        default=None, gt=0
     )  # learn from no sale older than this, counted from the last
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     forest: ForestRecipe = ForestRecipe()
     boosted: BoostedRecipe = BoostedRecipe()
     columns: dict[str, ColumnRecipe] = Field(default_factory=dict)

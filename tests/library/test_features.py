@@ -41,11 +41,10 @@ def test_age_stops_at_zero_and_is_blank_without_a_year():
     np.testing.assert_equal(derive(Rule.AGE, (0, 1), cells), [10, 0, 0, np.nan])
 
 
-def test_a_blank_year_is_looked_up_for_age_but_not_for_lateness():
+def test_a_blank_year_is_looked_up_for_age():
     day, tables = np.datetime64("2010-06-01").astype(int), [np.nan, np.nan, 1995, 2002]
     cells = [[day, made, model, 0] for made, model in [(2000, 0), (np.nan, 1), (np.nan, UNSEEN)]]
     np.testing.assert_equal(derive(Rule.AGE, (0, 1, 2), cells, tables), [10, 8, np.nan])
-    np.testing.assert_equal(derive(Rule.LATENESS, (1, 2), cells, tables), [5, np.nan, np.nan])
 
 
 def test_a_look_up_falls_back_to_its_next_column():

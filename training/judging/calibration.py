@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import GammaRegressor
 
-from hammerprice.arrays import Floats
+from hammerprice.arrays import Cells, Floats, Integers
 from hammerprice.features import DAYS_A_YEAR
 from hammerprice.history import evenly
 from hammerprice.intervals import Calibration, Gauge
@@ -14,7 +14,7 @@ from training.fitting import Fit
 from training.judging.backtests import Backtest
 from training.sales import Sales
 
-GRADE_SHARES = (0.3, 0.85)  # of held-out sales: those graded high, and those not graded low
+GRADE_SHARES = (0.3, 0.8)  # of held-out sales: those graded high, and those not graded low
 SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
 FLOOR = 0.25  # of the mean error
 LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
@@ -43,11 +43,15 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
     coefficients = _log_linear(signals, np.abs(errors) / typical + 0.01)
     coefficients[0] += np.log(typical)
     scales = np.exp(coefficients[0] + signals[full] @ coefficients[1:])
+    groups = np.concatenate([_groups(each.fit, each.full.completed.cells) for each in backtests])
+    shifts = _group_shifts(fit, groups, np.abs(errors[full]) / scales)
+    scales *= np.exp(shifts[groups])
     scaled = np.sort(errors[full] / scales)
     return Calibration(
         gauge,
         coefficients,
         np.array([signals.min(axis=0), signals.max(axis=0)]),
+        shifts[_groups(fit, fit.encoder.completion.fills)],
         _drift(fit, typical),
         scaled[evenly(len(scaled), MOST_ERRORS)],
         np.quantile(scales, GRADE_SHARES),
@@ -61,6 +65,18 @@ def _log_linear(signals: Floats, sizes: Floats) -> Floats:
     line = GammaRegressor(alpha=SIGNAL_PRIOR / len(sizes), solver="newton-cholesky")
     slopes = line.fit((signals - centre) / spread, sizes).coef_ / spread
     return np.array([line.intercept_ - slopes @ centre, *slopes])
+
+
+def _groups(fit: Fit, cells: Cells) -> Integers:
+    """0 for no known group, else the group's code + 1."""
+    group = fit.encoder.completion.group
+    return np.nan_to_num(cells[:, group] + 1 if group >= 0 else np.zeros(len(cells))).astype(np.int64)
+
+
+def _group_shifts(fit: Fit, groups: Integers, sizes: Floats) -> Floats:
+    count = fit.encoder.completion.profile_of.shape[1]
+    excess = np.bincount(groups, sizes / (sizes.mean() or 1) - 1, count)
+    return np.asarray(np.log1p(excess / (np.bincount(groups, minlength=count) + SIGNAL_PRIOR)))
 
 
 def _drift(fit: Fit, typical: float) -> Floats:

@@ -53,7 +53,8 @@ def _rolling(days: Floats) -> list[Split]:
     new_days = np.flatnonzero(np.diff(days)) + 1
     if not len(new_days):
         return []
-    wanted = count - size * np.arange(BACKTESTS, 0, -1)
+    backtests = BACKTESTS - (size == PERIOD_SALES[1])  # large periods calibrate well enough with one fewer
+    wanted = count - size * np.arange(backtests, 0, -1)
     starts = new_days[np.maximum(np.searchsorted(new_days, wanted, side="right") - 1, 0)]
     return [split_at(days, start, end) for start, end in pairwise([*np.unique(starts), count])]
 

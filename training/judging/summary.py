@@ -66,8 +66,8 @@ def summarise(
 def _method(backtests: Sequence[Backtest], count: int) -> str:
     last = backtests[-1].split
     if last.in_time:
-        return f"The last {count:,} sales ({last.label}), priced by a fit on {len(last.train):,} before."
-    return f"{count:,} sales in {len(backtests)} folds, each priced by a fit on the others."
+        return f"Judged on the last {count:,} rows ({last.label}), by a fit on earlier ones."
+    return f"Judged on {count:,} rows in {len(backtests)} folds, each by a fit on the others."
 
 
 def out_of_bag_error(sales: Sales, fit: Fit) -> float | None:

@@ -16,7 +16,8 @@ from training.preparing.statistics import PARTS, learn_statistics
 from training.sales import Sales
 
 COPIED_SHARE = 0.25
-COPIES = (600, 40_000)  # at least and at most, but never more than there are sales
+COPIES = (1_000, 25_000)  # at least and at most
+MOST_COPIES_EACH = 2
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def prepare_fold(sales: Sales) -> Fold:
     plan = plan_features(schema, recipe, cells)
     statistics = learn_statistics(schema, recipe, plan, cells, score, parts)
 
-    copied = np.sort(random.permutation(count)[: int(np.clip(COPIED_SHARE * count, *COPIES))])
+    wanted = int(np.clip(COPIED_SHARE * count, *COPIES))
+    copied = np.sort(np.tile(random.permutation(count), MOST_COPIES_EACH)[:wanted])
     copies, copied_parts = masked(schema, sales.cells[copied], random), parts[copied]
     counts = _label_counts(schema, cells, parts)
     matrix = np.empty((count + len(copied), len(plan)), np.float32)

@@ -5,8 +5,9 @@ import numpy as np
 from hammerprice.arrays import Cells
 from hammerprice.schema import Schema
 
-ASKED_SHARE = 0.6  # of the copies: those that hold only what a person usually knows
+ASKED_SHARE = 0.4  # of the copies: those that hold only what a person usually knows
 ANSWERED = 0.9
+NAMED_SHARE = 0.3  # of the other copies: those that may keep a key, which gives most of the rest away
 BASE_RECOGNISED = 0.6  # about how often an unseen model's name gives its base model away
 
 
@@ -15,7 +16,8 @@ def masked(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
 
     The date always stays: completion would put the last sale's in its place, beside an old price.
     """
-    chances = np.tile(random.random((len(cells), 1)) ** 3, len(schema.columns))
+    chances = np.tile(random.random((len(cells), 1)) ** 2.5, len(schema.columns))
+    chances[np.ix_(random.random(len(cells)) > NAMED_SHARE, np.isin(schema.names, schema.key_columns))] = 0
     if schema.ask_for:
         asked = np.isin(schema.names, schema.ask_for) * ANSWERED
         for base in schema.key_columns[1:][-1:]:

@@ -103,8 +103,6 @@ def _of_year_made(schema: Schema, at: int, cells: Cells, monotone: int) -> Itera
         yield Planned(age, "number", -monotone, tables)
     if keys:
         yield Planned(named("generation", "Model generation", Rule.LOOK_UP), "number", 0, tables)
-        lateness = named("lateness", "Years newer than most of its model", Rule.LATENESS, at)
-        yield Planned(lateness, "number", monotone, tables)
 
 
 def _typical(values: Floats, codes: Floats, labels: int) -> Floats:

@@ -22,11 +22,11 @@ from training.preparing.plan import Planned, build_features
 from training.recipe import Recipe
 
 PARTS = 5
-MANY_LABELS_PENALTY, LABEL_PENALTY, PREFIX_PENALTY, SEASON_PENALTY = 4.0, 10.0, 5.0, 100.0
+MANY_LABELS_PENALTY, LABEL_PENALTY, PREFIX_PENALTY, SEASON_PENALTY = 6.0, 10.0, 5.0, 100.0
 MARKET_PENALTY = 20.0
 MARKET_STEP = DAYS_A_YEAR / 4
 MARKET_KNOTS = (8, 200)
-PREFIXES = (1, 2)
+PREFIXES = (1, 2, 3)
 
 
 @dataclass(frozen=True)
