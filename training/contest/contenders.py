@@ -14,7 +14,6 @@ from training.recipe import Recipe
 class Contender:
     """One that `train --learner` takes bears that name here too."""
 
-    title: str
     fit: Callable[[Fold, Recipe], Fitted]
     needs: str = ""  # a library that is an extra
     most_sales: int | None = None  # it learns from no more
@@ -24,26 +23,25 @@ class Contender:
 class Team:
     """Contenders' scores, weighed together."""
 
-    title: str
     members: tuple[str, ...]
     weights: tuple[float, ...] | None = None  # None: learned from their predictions in earlier heats
 
 
 CONTENDERS: dict[str, Contender | Team] = {
-    "blend": Contender("Blend", partial(fit_served, "blend")),
-    "forest": Contender("Random forest", partial(fit_served, "forest")),
-    "extra-trees": Contender("Extra trees", partial(fit_served, "extra-trees")),
-    "boosted": Contender("Histogram boosting", partial(fit_served, "boosted")),
-    "lightgbm": Contender("LightGBM", partial(fit_served, "lightgbm"), needs="lightgbm"),
-    "xgboost": Contender("XGBoost", partial(fit_served, "xgboost"), needs="xgboost"),
-    "segments": Contender("A forest per segment", textbook.fit_segments),
-    "tree": Contender("Decision tree", textbook.fit_tree),
-    "ridge": Contender("Ridge", textbook.fit_ridge, most_sales=textbook.LINEAR_SALES),
-    "lasso": Contender("Lasso", textbook.fit_lasso, most_sales=textbook.LINEAR_SALES),
-    "knn": Contender("Nearest neighbours", textbook.fit_neighbours, most_sales=textbook.NEIGHBOUR_SALES),
-    "svr": Contender("Support vectors", textbook.fit_support_vectors, most_sales=textbook.SUPPORT_SALES),
-    "network": Contender("Neural network", network.fit_network, needs="torch"),
-    "embedded-forest": Contender("Forest on embeddings", network.fit_embedded_forest, needs="torch"),
-    "network+forest": Team("Network and forest", ("network", "forest"), weights=(0.5, 0.5)),
-    "stack": Team("Out-of-fold stack", ("forest", "extra-trees", "boosted", "ridge", "knn", "svr")),
+    "blend": Contender(partial(fit_served, "blend")),
+    "forest": Contender(partial(fit_served, "forest")),
+    "extra-trees": Contender(partial(fit_served, "extra-trees")),
+    "boosted": Contender(partial(fit_served, "boosted")),
+    "lightgbm": Contender(partial(fit_served, "lightgbm"), needs="lightgbm"),
+    "xgboost": Contender(partial(fit_served, "xgboost"), needs="xgboost"),
+    "segments": Contender(textbook.fit_segments),
+    "tree": Contender(textbook.fit_tree),
+    "ridge": Contender(textbook.fit_ridge, most_sales=textbook.LINEAR_SALES),
+    "lasso": Contender(textbook.fit_lasso, most_sales=textbook.LINEAR_SALES),
+    "knn": Contender(textbook.fit_neighbours, most_sales=textbook.NEIGHBOUR_SALES),
+    "svr": Contender(textbook.fit_support_vectors, most_sales=textbook.SUPPORT_SALES),
+    "network": Contender(network.fit_network, needs="torch"),
+    "embedded-forest": Contender(network.fit_embedded_forest, needs="torch"),
+    "network+forest": Team(("network", "forest"), weights=(0.5, 0.5)),
+    "stack": Team(("forest", "extra-trees", "boosted", "ridge", "knn", "svr")),
 }

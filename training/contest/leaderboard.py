@@ -30,7 +30,6 @@ TIMED_CALLS = 15
 @dataclass(frozen=True)
 class Standing:
     name: str
-    title: str
     error: float
     uncertainty: float  # its standard error
     behind: float  # the leader's error taken from its own
@@ -81,12 +80,8 @@ def compare(
     absent = {name: each for name, each in results.items() if isinstance(each, str)}
     if not runs:
         raise InvalidOption(" ".join(f"{name} cannot run: {why}." for name, why in absent.items()))
-    target, actual = sales.schema.target, np.concatenate([heat.actual for heat in heats])
-    medians = [
-        np.full(len(each.test), np.median(target.to_score(sales.target[each.train]))) for each in splits
-    ]
-    baseline = error_of(target, np.concatenate(medians), actual)
-    return Leaderboard(measure_of(target), _method(splits), baseline, _ranked(sales, splits, runs), absent)
+    measure, standings = measure_of(sales.schema.target), _ranked(sales, splits, runs)
+    return Leaderboard(measure, _method(splits), _baseline(sales, splits), standings, absent)
 
 
 def _entered(names: Sequence[str]) -> dict[str, Contender | Team]:
@@ -146,32 +141,40 @@ def _teamed(team: Team, results: Mapping[str, Run | str], heats: Sequence[Heat])
 def _ranked(sales: Sales, splits: Sequence[Split], runs: Mapping[str, Run]) -> tuple[Standing, ...]:
     target, rows = sales.schema.target, np.concatenate([split.test for split in splits])
     actual, days = target.to_score(sales.target[rows]), None if sales.days is None else sales.days[rows]
-    errors = {name: error_of(target, run.scores, actual) for name, run in runs.items()}
-    order = sorted(runs, key=errors.__getitem__)
-    resampled = resampled_errors(target, np.array([runs[name].scores for name in order]), actual, days)
+    ranking = sorted((error_of(target, run.scores, actual), name) for name, run in runs.items())
+    resampled = resampled_errors(target, np.array([runs[name].scores for _, name in ranking]), actual, days)
     standings = []
-    for name, own in zip(order, resampled, strict=True):
-        entry, behind, doubt = CONTENDERS[name], errors[name] - errors[order[0]], (own - resampled[0]).std()
+    for (error, name), own in zip(ranking, resampled, strict=True):
+        behind, doubt = error - ranking[0][0], float(np.std(own - resampled[0]))
         fit_seconds, size_bytes, latency_seconds = runs[name].costs.tolist()
-        most = entry.most_sales if isinstance(entry, Contender) else None
-        is_capped = most and any(len(split.train) > most for split in splits)
         standings.append(
             Standing(
                 name=name,
-                title=entry.title,
-                error=errors[name],
+                error=error,
                 uncertainty=float(own.std()),
                 behind=behind,
-                behind_uncertainty=float(doubt),
-                tied=bool(behind <= BEYOND_CHANCE * doubt),
+                behind_uncertainty=doubt,
+                tied=behind <= BEYOND_CHANCE * doubt,
                 fit_seconds=fit_seconds,
                 size_bytes=size_bytes,
                 latency_seconds=latency_seconds,
                 servable=name in LINEUPS,
-                note=f"it learned from {most:,} of the sales" if is_capped else "",
+                note=_note(CONTENDERS[name], splits),
             )
         )
     return tuple(standings)
+
+
+def _note(entry: Contender | Team, splits: Sequence[Split]) -> str:
+    most = entry.most_sales if isinstance(entry, Contender) else None
+    is_capped = most and any(len(split.train) > most for split in splits)
+    return f"it learned from at most {most:,} sales" if is_capped else ""
+
+
+def _baseline(sales: Sales, splits: Sequence[Split]) -> float:
+    score = sales.schema.target.to_score(sales.target)
+    medians = np.concatenate([np.full(len(each.test), np.median(score[each.train])) for each in splits])
+    return error_of(sales.schema.target, medians, np.concatenate([score[each.test] for each in splits]))
 
 
 def _method(splits: Sequence[Split]) -> str:

@@ -9,7 +9,7 @@ from hammerprice.arrays import Floats, Integers, Matrix
 from training.preparing.fold import Fold
 
 TRUSTED = (0.005, 0.995)  # quantiles; a value beyond them is drawn in
-MOST_FLAGS = 30  # for one column; its rarer labels are left to its target statistic
+MOST_FLAGS = (30, 1_500)  # for one column, whose rarer labels are left to its target statistic, and for all
 FIRST_LABEL = 2  # the codes before it are for a blank and an unseen label
 
 
@@ -31,7 +31,7 @@ class Scaling:
         is_label = np.isin(roles, ["label", "many labels"])
         numbers = np.flatnonzero(~is_label & (roles != "time") & ~np.isnan(matrix).all(axis=0))
         values, labelled = matrix[:, numbers].astype(np.float64), np.flatnonzero(is_label)
-        bounds = np.nanquantile(values, TRUSTED, axis=0).reshape(2, -1)
+        bounds = np.array([np.nanquantile(values, share, axis=0) for share in TRUSTED])
         values = values.clip(*bounds)
         std = np.where(bounds[0] < bounds[1], np.nanstd(values, axis=0), 1)
         columns = [fold.schema.columns[fold.plan[at].feature.columns[0]] for at in labelled]
@@ -58,8 +58,8 @@ def _codes(labels: Matrix) -> Integers:
 
 
 def _commonest(codes: Integers) -> Integers:
-    flags = []
+    flags, most = [], max(2, min(MOST_FLAGS[0], MOST_FLAGS[1] // max(codes.shape[1], 1)))
     for at, own in enumerate(codes.T):
         found, counts = np.unique(own, return_counts=True)
-        flags += [(at, code) for code in found[np.argsort(-counts, kind="stable")[:MOST_FLAGS]]]
+        flags += [(at, code) for code in found[np.argsort(-counts, kind="stable")[:most]]]
     return np.array(flags, np.int64).reshape(-1, 2).T

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -10,12 +11,13 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from hammerprice.ensemble.threads import set_threads, thread_count
-from hammerprice.errors import InvalidOption, ServiceUnavailable
+from hammerprice.errors import InvalidOption, ServiceUnavailable, TooLarge
 from training.extras import require
 
 T = TypeVar("T")
 
 PATIENCE = 10  # seconds, for the scheduler to answer and for a first worker to join
+WORKER_DIED = "A worker died, most likely for lack of memory."
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,10 @@ class Workers:
 @contextmanager
 def hire_workers(scheduler: str | None = None) -> Iterator[Workers]:
     if scheduler is None:
-        yield Workers(thread_count(), {"backend": "loky"})
+        try:
+            yield Workers(thread_count(), {"backend": "loky"})
+        except BrokenProcessPool as error:
+            raise TooLarge(f"{WORKER_DIED} Run fewer at once: set HAMMERPRICE_THREADS=1.") from error
     else:
         with _connected(scheduler) as client:
             yield Workers(sum(client.nthreads().values()), {"backend": "dask", "client": client})
@@ -61,7 +66,10 @@ def _connected(address: str) -> Iterator[Any]:
             ) from error
         except ImportError as error:
             raise ServiceUnavailable(f"Install Hammerprice on every Dask worker: {error}.") from error
-        yield client
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise TooLarge(f"{WORKER_DIED} Give the Dask workers more.") from error
 
 
 def _on_one_core(job: Callable[[], T]) -> T:

@@ -10,13 +10,14 @@ from contextlib import ExitStack
 import pytest
 
 from hammerprice.errors import InvalidOption, ServiceUnavailable
-from hammerprice.registry import Registry
 from tests.serving import wait_for
 from training.contest import workers
 from training.contest.leaderboard import compare
 from training.contest.tuning import Plan, tune
 from training.contest.workers import hire_workers
+from training.pipeline import train
 from training.recipe import load_recipe, save_recipe
+from training.sales import load_sales
 
 distributed = pytest.importorskip("distributed")
 
@@ -83,8 +84,8 @@ def test_tune_on_a_cluster_writes_a_recipe_that_train_takes(
     local = tune(sales, Plan(tmp_path / "local.study", 3_600, 4, ["forest"], "grid", "none"), here)
     assert local.verdict.sentence in done.stdout
     assert load_recipe(tmp_path / "tuned.toml") == local.recipe
-    hammerprice_command("train", arguments[0], "--recipe", "tuned.toml", "--models", "models", cwd=tmp_path)
-    assert Registry(tmp_path / "models").load().manifest.provenance.learner == "forest"
+    model = train(load_sales(arguments[:1], recipe=tmp_path / "tuned.toml"))
+    assert model.manifest.provenance.learner == "forest"
 
 
 def test_compare_in_two_local_processes_prints_a_leaderboard(arguments, hammerprice_command):

@@ -86,9 +86,10 @@ def test_a_yes_no_target_without_dates_is_judged_in_folds(frame, sales_of, here)
     assert by_name(board)["stack"].error < 0.6 * board.baseline
 
 
-def test_a_dozen_sales_of_one_number_column_are_enough(frame, sales_of, here):
-    sales = sales_of(frame[["size", "price"]].head(12))
-    assert set(compare(sales, here, ["stack", "lasso", "tree", "segments"]).absent) == {"segments"}
+@pytest.mark.parametrize(("column", "absent"), [("size", {"segments"}), ("kind", set())])
+def test_a_dozen_sales_of_one_column_are_enough(frame, sales_of, here, column, absent):
+    sales = sales_of(frame[[column, "price"]].head(12))
+    assert set(compare(sales, here, ["stack", "lasso", "tree", "segments"]).absent) == absent
 
 
 def test_a_slow_learner_learns_from_a_bounded_sample(sales, here, monkeypatch):
