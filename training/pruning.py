@@ -88,7 +88,7 @@ def prune(sales: Sales, on_step: Callable[[Step], object] = lambda _: None) -> P
     pruner.drop("time-shifted", _shifted)
     pruner.drop("unimportant", _unimportant)
     pruner.drop("redundant", _redundant)
-    pruner.drop("unimportant", _unimportant)  # the columns that are left have changed places
+    pruner.drop("weak", _weaker_half)
     pruner.narrow_window()
     trials = (pruner.full, pruner.best)
     finals = side_by_side([partial(run_backtest, trial.sales, last) for trial in trials])
@@ -157,6 +157,13 @@ def _shifted(trial: Trial) -> list[str]:
 
 def _unimportant(trial: Trial) -> list[str]:
     return [name for name, rise in trial.importance.items() if rise <= UNIMPORTANT * trial.error]
+
+
+def _weaker_half(trial: Trial) -> list[str]:
+    """Shuffling makes lots that cannot exist, which overstates what a refit would lose."""
+    needed = _needed(trial.sales)
+    free = sorted((name for name in trial.importance if name not in needed), key=trial.importance.__getitem__)
+    return free[: len(free) // 2]
 
 
 def _redundant(trial: Trial) -> list[str]:

@@ -15,7 +15,7 @@ from training.sales import Sales
 DRAWN_DEPTH = 3
 SMALLEST_LEAF = 0.01  # of the sales
 MOST_LABELS = 100  # nobody can read a split of more
-LABELS_NAMED = 3
+NAMING_ROOM = 45  # characters, for the labels of one branch
 
 
 @dataclass(frozen=True)
@@ -77,5 +77,6 @@ def _rules(column: Column, cells: Floats, left: Mask, right: Mask) -> list[str]:
 
 def _commonest(column: Column, cells: Floats) -> str:
     codes, counts = np.unique(cells, return_counts=True)
-    named = [str(column.show(code) or "blank") for code in codes[np.argsort(-counts)[:LABELS_NAMED]].tolist()]
-    return ", ".join(named) + f" and {len(codes) - LABELS_NAMED} more" * (len(codes) > LABELS_NAMED)
+    labels = [str(column.show(code) or "blank") for code in codes[np.argsort(-counts)].tolist()]
+    named = max(1, int(np.searchsorted(np.cumsum([len(label) + 2 for label in labels]), NAMING_ROOM)))
+    return ", ".join(labels[:named]) + f" and {len(labels) - named} more" * (len(labels) > named)

@@ -175,7 +175,9 @@ def _weak_slices(found: Examination) -> Iterator[Finding]:
 
 def _learning(found: Examination) -> Iterator[Finding]:
     target, steps = found.studied.schema.target, found.ladder.by_sales
-    if len(steps) > 1 and steps[-1].held_out < (1 - STILL_LEARNING) * steps[-2].held_out:
+    if len(steps) > 1 and steps[-1].held_out < (1 - STILL_LEARNING) * min(
+        each.held_out for each in steps[:-1]
+    ):
         before, after = (f"{_error(target, step.held_out)} with {step.size:,}" for step in steps[-2:])
         yield Finding(
             "note", "More sales would help", f"The error fell from {before} sales to {after}.", "baselines"

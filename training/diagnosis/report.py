@@ -6,6 +6,7 @@ from hammerprice.descriptions import describe_schema
 from hammerprice.values import format_day
 from training.diagnosis.examination import Examination
 from training.diagnosis.findings import findings_of
+from training.judging.leaks import LEAK
 from training.page import standalone_page
 
 OWN_FILES = ("report.css", "fits.js", "columns.js", "report.js")
@@ -27,6 +28,7 @@ def report_page(found: Examination, source: str) -> str:
         "misses": found.misses,
         "effects": found.effects,
         "columns": found.columns,
+        "leak": LEAK,
     }
     folder = Path(__file__).parent / "page"
     return standalone_page(f"Report on {source}", data, [folder / name for name in OWN_FILES])

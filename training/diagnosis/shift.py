@@ -22,6 +22,7 @@ TREES, BINS = 40, 20
 SHIFTED = 0.6  # AUC
 BEYOND_CHANCE = 4  # standard errors, as many columns are tried
 COUNTER = 0.5  # the share of new values that lie beyond all old ones
+WORTH_SAYING = 0.05  # the least change in one label's share
 MOST_NAMED = 12
 
 
@@ -133,6 +134,7 @@ def _change(column: Column, old: Floats, new: Floats) -> tuple[str, bool]:
     changes = [moved("blanks", np.isnan(old), np.isnan(new))]
     before, after = old[~np.isnan(old)], new[~np.isnan(new)]
     if column.kind == "category":
+        changes.append((WORTH_SAYING, "many labels each became a little commoner or rarer"))
         for code in np.union1d(before, after).tolist():
             what = "rare or unseen labels" if code == UNSEEN else repr(column.show(code))
             changes.append(moved(what, old == code, new == code))

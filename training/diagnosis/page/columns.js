@@ -32,7 +32,7 @@
     ].flat(2);
     const xaxis = isLabels
       ? { type: "linear", tickvals: x, ticktext: grid.map((value) => tick(spoken(value))) }
-      : { type: kind === "date" ? "date" : "linear" };
+      : { type: kind === "date" ? "date" : "linear", ...(grid.length <= 5 && grid.every(Number.isInteger) && { tickvals: grid }) };
     const entry = (background, text) => el("li", {}, el("i", { style: { background } }), text);
     return card(
       label,
@@ -42,7 +42,7 @@
         "ul",
         { class: "key note" },
         entry(colours.ink, `The average, between ${estimate(Math.min(...average))} and ${estimate(Math.max(...average))}`),
-        shapes.map(({ share, mostly }, at) => entry(SHAPE_COLOURS[at], `${wholePercent(share)} of rows${mostly && `, of which ${mostly}`}`)),
+        shapes.map(({ share, mostly }, at) => entry(SHAPE_COLOURS[at], `${wholePercent(share)} of rows${mostly && ` (${mostly})`}`)),
       ),
     );
   }
@@ -88,10 +88,12 @@
     );
   }
 
-  function leakage({ columns: { strengths, blanks }, target }) {
+  function leakage({ columns: { strengths, blanks }, target, leak }) {
     const change = changes(target);
     const named = ({ column, verdict }) => [column, " ", verdict && el("span", { class: `level ${verdict}` }, verdict)];
     const ranking = strengths.map((each) => ({ label: named(each), value: each.explained, text: wholePercent(each.explained) }));
+    ranking.push({ label: el("i", {}, "Where a leak starts"), value: leak, text: wholePercent(leak) });
+    ranking.sort((one, other) => other.value - one.value);
     const columns = [
       { title: "Column", cell: (blank) => wrapped(blank.columns.join(", ")) },
       { title: "Blank in", numeric: true, cell: (blank) => wholePercent(blank.share) },
@@ -103,8 +105,8 @@
       { class: "pair" },
       card(
         "One column alone",
-        `How much of ${target.label} each explains by itself (R², out of fold). A leak explains nearly all.`,
-        ranking.length ? bars(ranking) : empty("No column explains anything by itself."),
+        `How much of ${target.label} each explains by itself (R², out of fold).`,
+        bars(ranking),
       ),
       card(
         "Blanks that predict",
@@ -120,7 +122,7 @@
       { title: "Column", cell: (each) => each.column },
       { title: "What changed", cell: (each) => wrapped(each.change) },
       { title: "AUC alone", numeric: true, cell: (each) => each.alone.toFixed(2) },
-      { title: "The forest's loss without it", numeric: true, cell: (each) => Math.max(each.reliance, 0).toFixed(3) },
+      { title: "AUC lost if shuffled", numeric: true, cell: (each) => Math.max(each.reliance, 0).toFixed(3) },
     ];
     return card(
       "Can a forest tell newer rows from older ones?",

@@ -3,6 +3,8 @@
   const { el, card, table, chart, plain, colours, errors, accuracyTable } = Hammerprice;
   const { amounts, count, percent, spoken } = Hammerprice;
 
+  const errorAxis = (measure, target) => (measure === "RMSLE" ? {} : amounts(target).axis);
+
   function drawnTree(root, target) {
     const all = (branch) => [branch.estimate, ...branch.branches.flatMap(all)];
     const [least, most] = [Math.min(...all(root)), Math.max(...all(root))];
@@ -15,7 +17,8 @@
     return el("div", { class: "scroller", tabindex: 0 }, el("div", { class: "tree" }, fork(root)));
   }
 
-  function learningCurve(title, note, steps, unit, error) {
+  function learningCurve(title, note, steps, unit, measure, target) {
+    const error = errors(measure, target);
     const x = steps.map((step) => step.size);
     const line = (name, field, style) => ({
       x,
@@ -28,7 +31,7 @@
     });
     const traces = [line("Held out", "held_out"), line("Training", "training", { color: colours.accent, dash: "dot" })];
     const xaxis = { type: "log", tickvals: x, ticktext: x.map(count), title: { text: unit } };
-    return card(title, note, chart(title, traces, { showlegend: true, xaxis, yaxis: { rangemode: "tozero" } }));
+    return card(title, note, chart(title, traces, { showlegend: true, xaxis, yaxis: { rangemode: "tozero", ...errorAxis(measure, target) } }));
   }
 
   function baselines({ ladder, target, evaluation: { measure } }) {
@@ -53,8 +56,8 @@
       el(
         "div",
         { class: "pair" },
-        learningCurve("Would more trees help?", `The plain forest's ${measure}.`, ladder.by_trees, "trees", error),
-        learningCurve("Would more sales help?", `The model's ${measure}.`, ladder.by_sales, "sales", error),
+        learningCurve("Would more trees help?", `The plain forest's ${measure}.`, ladder.by_trees, "trees", measure, target),
+        learningCurve("Would more sales help?", `The model's ${measure}.`, ladder.by_sales, "sales", measure, target),
       ),
     ];
   }
@@ -76,7 +79,7 @@
     return card(
       "By month",
       "Larger dots stand on more sales.",
-      strip(`Error (${measure})`, months.sets.map((set) => set.error), errors(measure, target)),
+      strip(`Error (${measure})`, months.sets.map((set) => set.error), errors(measure, target), errorAxis(measure, target)),
       strip("Inside the 90% range", months.sets.map((set) => set.coverage_90), percent, { tickformat: ".0%", rangemode: "normal" }),
       strip("Relative tree spread", months.spreads, percent, { tickformat: ".0%" }),
     );
