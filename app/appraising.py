@@ -67,31 +67,25 @@ class Appraising:
         return reply
 
     async def curve(self, request: Request) -> Response:
-        return await (self._curve_over_rows if request.method == "POST" else self._curve_over_history)(
-            request
-        )
-
-    async def _curve_over_rows(self, request: Request) -> Response:
         choice, question = read_query(request, CurveQuestion)
+        served = await self._desk.served(request, choice)
+        if request.method == "POST":
+            return await self._curve_over_rows(request, served.model, question)
+        draw = partial(self._curve, served.model, None, question)
+        return await self._desk.remembered(request, (served.stamp, question), draw)
+
+    async def _curve_over_rows(self, request: Request, model: Model, question: CurveQuestion) -> Response:
         upload = await self._bodies.begin(request)
-        model = (await self._desk.served(request, choice)).model
         with self._desk.pool.place(request) as place:
             rows = await self._bodies.finish(upload, place, model.schema.known_names)
-            parts = await place.run(_split, rows, LINES_AT_ONCE)
-            if len(parts) > 1:  # a table of nothing but bad values is refused before all of it is read
-                await _read_parts(place, model, parts, question)
+            if len(rows) > LINES_AT_ONCE:  # a table of nothing but bad values is refused before all is read
+                await _read_parts(place, model, await place.run(_split, rows, LINES_AT_ONCE), question)
             document = await place.run(self._curve, model, rows, question, place)
             if skipped := _skipped(rows):
                 document["skipped"] = skipped
             body = await place.run(orjson.dumps, document)
         visit_of(request).rows = len(rows)
         return _reply(body, JSON, model, skipped)
-
-    async def _curve_over_history(self, request: Request) -> Response:
-        choice, question = read_query(request, CurveQuestion)
-        served = await self._desk.served(request, choice)
-        draw = partial(self._curve, served.model, None, question)
-        return await self._desk.remembered(request, (served.stamp, question), draw)
 
     def _curve(
         self, model: Model, rows: Rows | None, question: CurveQuestion, place: Place
@@ -112,7 +106,7 @@ class Appraising:
             return format_.render(self._answer(model, part, question), first_row)
 
         self._check_work(model, question, len(rows))
-        step = SHAPLEY_ROWS_AT_ONCE if _is_shapley(question) else LINES_AT_ONCE // _lines(model, question)
+        step = _rows_at_once(model, question)
         parts: Sequence[Rows] = await place.run(_split, rows, step) if len(rows) > step else [rows]
         if len(parts) > 1 and question.on_error == "fail":
             lots = await _read_parts(place, model, parts, question)
@@ -139,10 +133,15 @@ class Appraising:
 def _lines(model: Model, question: RowQuestion) -> int:
     """How many lines the answer has for each row."""
     if isinstance(question, ExplainQuestion):
-        return min(len(model.entries.columns), (question.top or LINES_AT_ONCE - 1) + 1)
+        entries = len(model.entries.columns)
+        return min(entries, (question.top or entries) + 1)
     if isinstance(question, ComparablesQuestion):
         return question.k
     return ECHO_LINES if _echoes(question) else 1
+
+
+def _rows_at_once(model: Model, question: RowQuestion) -> int:
+    return SHAPLEY_ROWS_AT_ONCE if _is_shapley(question) else max(LINES_AT_ONCE // _lines(model, question), 1)
 
 
 def _echoes(question: RowQuestion) -> bool:
@@ -158,8 +157,6 @@ def _is_quick(model: Model, question: RowQuestion, rows: int) -> bool:
 
 
 def _split(rows: RawRows, step: int) -> list[RawRows]:
-    if len(rows) <= step:
-        return [rows]
     spans = (slice(start, start + step) for start in range(0, len(rows), step))
     return [rows.take(span) if isinstance(rows, Table) else rows[span] for span in spans]
 

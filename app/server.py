@@ -5,8 +5,8 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -28,16 +28,11 @@ WORKER_SILENCE_SECONDS = 20
 def bound(settings: Settings) -> socket.socket:
     """The first step, so that unsafe settings or a port in use are found before any long work."""
     settings.checked_keys()
-    host, port = settings.host, settings.port
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        listener.close()
-        raise InvalidOption(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
-        ) from None
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with _claiming(settings):
+        listener = socket.socket(family, proto=socket.IPPROTO_TCP)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((settings.host, settings.port))
     return listener
 
 
@@ -49,12 +44,24 @@ def serve(settings: Settings, listener: socket.socket, announce: Callable[[str],
         if settings.workers == 1:
             app = _build(settings)
             config.app = lambda: app
-        listener.listen(config.backlog)
+        with _claiming(settings):
+            listener.listen(config.backlog)
         announce(_address(listener))
         if settings.workers == 1:
             Server(config).run([listener])
         else:
             _supervise(config, listener)
+
+
+@contextmanager
+def _claiming(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidOption(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+            "Choose another --host or --port."
+        ) from None
 
 
 def _config(settings: Settings) -> Config:

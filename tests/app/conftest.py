@@ -16,7 +16,7 @@ def lot(model):
 
 @pytest.fixture(scope="session")
 def two_versions(made_once, registry_folder):
-    """A registry whose version 2, not yet live, gives other prices. Copy it before changing it."""
+    """A registry whose version 2, not yet live, never saw a Ripper. Copy it before changing it."""
 
     def make(folder):
         from hammerprice.tables.table import Table
@@ -25,7 +25,9 @@ def two_versions(made_once, registry_folder):
         from training.simulator import simulate_sales
 
         shutil.copytree(registry_folder, folder, dirs_exist_ok=True)
-        sales = sales_from_table(Table.from_frame(simulate_sales(800, seed=2)), learner="forest")
+        sales = sales_from_table(
+            Table.from_frame(simulate_sales(800, seed=2).assign(Ripper=None)), learner="forest"
+        )
         Registry(folder).publish("bulldozers", train(sales))
 
     return made_once("two-versions", make)

@@ -125,6 +125,7 @@ def test_each_column_may_be_null(predict, lots):
     results = predict([lots[0] | {name: None} for name in lots[0]]).raise_for_status().json()["results"]
     assert {tuple(each) for each in results} == {tuple(results[0])}
     assert all(each["prediction"] > 0 for each in results)
+    assert len(prices(predict([each | {"YearMade": None} for each in lots]))) == len(lots)
 
 
 @pytest.mark.parametrize(

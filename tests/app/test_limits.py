@@ -12,7 +12,7 @@ LIMITS = {"max_rows": 400, "max_shapley_rows": 100, "max_answer_lines": 6_000, "
 
 @pytest.fixture(scope="module")
 def tight(serving, registry_folder):
-    settings = {"max_body_mb": 1, "pool_places": 2, "pool_memory_mb": 8, "upload_seconds": 2, **LIMITS}
+    settings = {"max_body_mb": 1, "pool_places": 2, "pool_memory_mb": 8, "upload_seconds": 5, **LIMITS}
     with serving(registry_folder, **settings) as service:
         yield service
 
@@ -68,18 +68,16 @@ def test_shapes_are_limited(tight, path, body, status, words):
     assert words in response.json()["detail"]
 
 
-def test_a_full_pool_says_when_to_return_and_still_prices_single_rows(tight, begin_post, problem, lot):
-    def explain():
-        return tight.http.post("/explain?method=shapley", json=lot)
-
-    stalled = [begin_post(tight, "/predict", b" " * 50_000, 60_000) for _ in range(2)]
-    (busy,) = tight.wait_for(lambda: [each for each in [explain()] if each.is_error])
-    problem(busy, 503, "Busy")
-    assert busy.headers["Retry-After"] == "1"
+def test_a_full_pool_says_when_to_return_and_still_prices_single_rows(tight, begin_post, lot):
+    stalled = [begin_post(tight, "/predict", b" " * 50_000, 60_000) for _ in range(3)]
+    refused = tight.wait_for(lambda: next(filter(_answered, stalled), None))
+    stalled.remove(refused)
+    busy = refused.getresponse()
+    assert (busy.status, busy.headers["Retry-After"]) == (503, "1")
     assert tight.http.post("/predict", json=lot).is_success
     assert tight.http.get("/health").is_success
     assert [each.getresponse().status for each in stalled] == [408, 408]
-    assert explain().is_success
+    assert tight.http.post("/explain?method=shapley", json=lot).is_success
 
 
 def test_memory_is_shared_out_and_given_back(tight, begin_post, lot):

@@ -98,6 +98,10 @@ def test_a_remembered_curve_does_not_outlive_its_version(following, go_live):
     assert following.http.get("/pdp?feature=YearMade&version=1").json() == before
 
 
+def test_a_column_that_was_all_blank_in_training_may_hold_text(following, answers, lot):
+    assert following.http.post("/predict?version=2", json=lot | {"Ripper": "Yes"}).json() == answers[2]
+
+
 def test_a_pinned_version_answers_until_it_is_removed(following, registry, answers, lots, lot, problem):
     version = registry.publish(NAME, registry.load(NAME, 2)).version
     many = following.http.post(f"/predict?version={version}", json=[*lots, lot]).json()

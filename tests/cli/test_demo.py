@@ -20,6 +20,17 @@ def test_the_demo_says_that_it_is_simulated_and_gives_way_to_a_real_model(servin
         )
 
 
+def test_a_kept_demo_model_is_served_again_whatever_the_users_registry_holds(
+    serving, registry_folder, tmp_path
+):
+    shutil.copytree(registry_folder / "bulldozers", tmp_path / "simulated-auctions")
+    with serving(registry_folder, command=["demo", "--models", tmp_path]) as service:
+        assert [each["name"] for each in service.http.get("/models").json()["models"]] == [
+            "simulated-auctions"
+        ]
+        assert "Training" not in service.printed()
+
+
 def test_the_demo_never_stands_in_for_a_model_that_cannot_be_read(hammerprice_command, tmp_path):
     (tmp_path / "bulldozers").mkdir()
     done = hammerprice_command(
