@@ -20,7 +20,7 @@ from training.sales import Sales
 
 # As shares of the full model's error. The slack is for all steps together, so small losses cannot pile up.
 SLACK, SHORT_ROW_SLACK = 0.005, 0.015
-UNIMPORTANT = 0.01
+UNIMPORTANT = SLACK
 ATTEMPTS = 3  # at one kind of column: all of them, then the less important half, and so on
 
 
@@ -57,9 +57,11 @@ class Trial:
 
     @cached_property
     def importance(self) -> dict[str, float]:
-        """Of each column by itself: that a relative can stand in for it is the very reason to drop it."""
+        """Of each column by itself, and within the group: else any that hints at the group seems vital."""
         no_families, no_gains = self.sales.under(columns={}).recipe, np.zeros(len(self.sales.schema.columns))
-        found = importances(no_families, self.backtests, self.weights, no_gains)
+        found = importances(
+            no_families, self.backtests, self.weights, no_gains, self.sales.schema.group_column
+        )
         return {each.name: each.permutation for each in found}
 
 
@@ -88,7 +90,7 @@ def prune(sales: Sales, on_step: Callable[[Step], object] = lambda _: None) -> P
     pruner.drop("time-shifted", _shifted)
     pruner.drop("unimportant", _unimportant)
     pruner.drop("redundant", _redundant)
-    pruner.drop("weak", _weaker_half)
+    pruner.drop("unimportant", _unimportant)  # those left have changed places
     pruner.narrow_window()
     trials = (pruner.full, pruner.best)
     finals = side_by_side([partial(run_backtest, trial.sales, last) for trial in trials])
@@ -157,13 +159,6 @@ def _shifted(trial: Trial) -> list[str]:
 
 def _unimportant(trial: Trial) -> list[str]:
     return [name for name, rise in trial.importance.items() if rise <= UNIMPORTANT * trial.error]
-
-
-def _weaker_half(trial: Trial) -> list[str]:
-    """Shuffling makes lots that cannot exist, which overstates what a refit would lose."""
-    needed = _needed(trial.sales)
-    free = sorted((name for name in trial.importance if name not in needed), key=trial.importance.__getitem__)
-    return free[: len(free) // 2]
 
 
 def _redundant(trial: Trial) -> list[str]:

@@ -32,4 +32,4 @@ def test_the_recipe_that_pruning_saves_trains_the_same_model(hammerprice_command
     pruned, again = (Registry(tmp_path / name).load().manifest for name in ("pruned", "again"))
     assert pruned.schema.names == again.schema.names == ("area",)
     assert pruned.evaluation == again.evaluation
-    assert pruned.provenance.digest == again.provenance.digest
+    assert pruned.provenance.data_digest == again.provenance.data_digest

@@ -103,7 +103,7 @@ def drop_costs(names: list[str], train: Sales, test: Sales) -> dict[str, Cost]:
 def _scores_without(column: int | None, fold: Fold, matrix: Matrix) -> Floats:
     seen, target = fold.matrix[: fold.n_sales], fold.target[: fold.n_sales]
     others = [column not in set(each.feature.columns) - set(each.feature.looked_up[1:]) for each in fold.plan]
-    used = ~np.isnan(seen).all(axis=0) & others
+    used = ~np.isnan(seen).all(axis=0) & np.array(others)
     booster = HistGradientBoostingRegressor(
         max_iter=40,
         learning_rate=0.25,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hammerprice.arrays import Floats
+from hammerprice.arrays import Floats, Integers
 from hammerprice.ensemble import Ensemble
 from hammerprice.evaluation import Importance
 from hammerprice.features import Features
@@ -29,15 +29,15 @@ def families(schema: Schema, recipe: Recipe) -> dict[str, tuple[str, ...]]:
 
 
 def importances(
-    recipe: Recipe, backtests: Sequence[Backtest], weights: Floats, gains: Floats
+    recipe: Recipe, backtests: Sequence[Backtest], weights: Floats, gains: Floats, within: str | None = None
 ) -> tuple[Importance, ...]:
-    """`gains` has each column's share of the split gain."""
+    """`gains` has each column's share of the split gain. Only sales alike in `within` swap their values."""
     schema = backtests[0].fit.encoder.completion.schema
     sets = families(schema, recipe)
     positions = [list(map(schema.position, names)) for names in sets.values()]
     most = max(min(MOST_SALES, MOST_SCORED // (SHUFFLES * len(sets))) // len(backtests), 20)
     random = np.random.default_rng(recipe.seed)
-    parts = [_shuffled_scores(each, weights, positions, most, random) for each in backtests]
+    parts = [_shuffled_scores(each, weights, positions, most, random, within) for each in backtests]
     actual, plain, shuffled = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     found = []
     for (name, columns), own, scores in zip(sets.items(), positions, shuffled, strict=True):
@@ -58,7 +58,12 @@ def column_gains(schema: Schema, features: Features, ensemble: Ensemble) -> Floa
 
 
 def _shuffled_scores(
-    backtest: Backtest, weights: Floats, sets: Sequence[list[int]], most: int, random: np.random.Generator
+    backtest: Backtest,
+    weights: Floats,
+    sets: Sequence[list[int]],
+    most: int,
+    random: np.random.Generator,
+    within: str | None,
 ) -> tuple[Floats, Floats, Floats]:
     """The actual scores, the predicted ones, and those (sets, shuffles, rows) with each set shuffled."""
     ensemble, features, held_out = (
@@ -68,10 +73,18 @@ def _shuffled_scores(
     )
     rows = evenly(len(held_out.actual), most)
     cells = held_out.completed.cells[rows]
-    orders = np.concatenate([random.permutation(len(rows)) for _ in range(SHUFFLES)])
+    schema = backtest.fit.encoder.completion.schema
+    kinds = cells[:, schema.position(within)] if within else np.zeros(len(rows))
+    orders = np.concatenate([_permutation_within(kinds, random) for _ in range(SHUFFLES)])
     shuffled = np.empty((len(sets), SHUFFLES, len(rows)))
     for at, columns in enumerate(sets):
         changed = np.tile(cells, (SHUFFLES, 1))
         changed[:, columns] = cells[:, columns][orders]
         shuffled[at] = ensemble.score(features.derive(changed)).score.reshape(SHUFFLES, -1)
     return held_out.actual[rows], ensemble.score(features.derive(cells)).score, shuffled
+
+
+def _permutation_within(kinds: Floats, random: np.random.Generator) -> Integers:
+    shuffled, order = random.permutation(len(kinds)), np.empty(len(kinds), np.int64)
+    order[np.argsort(kinds, kind="stable")] = shuffled[np.argsort(kinds[shuffled], kind="stable")]
+    return order
