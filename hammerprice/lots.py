@@ -1,7 +1,7 @@
 """From raw rows to cells. Records and tables take two ways here, and both end in `Column.read`."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from hammerprice.arrays import Cells, Floats, Integers
 from hammerprice.errors import InvalidRows, Problem
 from hammerprice.schema import MAX_LABEL_LENGTH, UNSEEN, Column, Schema, Value, plain_number
 from hammerprice.tables.table import RawColumn, Table
-from hammerprice.values import DecimalMark, Unreadable, parse_label
+from hammerprice.values import DecimalMark, Unreadable, parse_label, refuse_likely_thousands
 
 T = TypeVar("T")
 
@@ -129,12 +129,21 @@ def _extend(flat: list[float], cells: Iterator[float]) -> int:
 
 
 class LotReader:
-    """Reads rows by a schema, under its stored day order and decimal mark or the ones given."""
+    """Reads rows by a schema, under its stored day order and decimal mark or the ones given.
+
+    `whole` names the columns that held only whole numbers in training.
+    """
 
     def __init__(
-        self, schema: Schema, *, day_first: bool | None = None, decimal: DecimalMark | None = None
+        self,
+        schema: Schema,
+        *,
+        day_first: bool | None = None,
+        decimal: DecimalMark | None = None,
+        whole: Collection[str] = (),
     ) -> None:
         self.schema = schema
+        self._whole = () if decimal else whole
         self.columns = [column.read_as(day_first, decimal) for column in schema.columns]
         self._memos = [_Memo(column) for column in self.columns]
         self._headers: dict[tuple[str, ...], Header] = {}
@@ -208,7 +217,7 @@ class LotReader:
                 continue
             raw = table.columns[spelling]
             by_column[position], faults = memo.gather(raw, table.lines)
-            problems += faults
+            problems += faults + self._likely_thousands(memo.column, raw, table)
             if memo.column.kind == "category":
                 rows = np.flatnonzero(by_column[position] == UNSEEN).tolist()
                 codes = raw.index[rows].tolist()
@@ -224,6 +233,12 @@ class LotReader:
         problems.sort(key=lambda problem: problem.row or 0)
         unknown = dict.fromkeys(range(len(table)), header.unknown) if header.unknown else {}
         return Lots(np.ascontiguousarray(by_column.T), ids, unseen, unknown, problems, table.lines)
+
+    def _likely_thousands(self, column: Column, raw: RawColumn, table: Table) -> list[Problem]:
+        """A file that avoids the comma as its separator may well use it as the decimal mark."""
+        if table.separator in (None, ",") or column.decimal == "," or column.name not in self._whole:
+            return []
+        return _read_distinct(refuse_likely_thousands, None, raw, column.name, table.lines)[1]
 
 
 def read_cells(column: Column, table: Table, spelling: str) -> tuple[Floats, list[Problem]]:

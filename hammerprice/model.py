@@ -107,7 +107,11 @@ class Model:
         else:
             options = (question.day_first, question.decimal)
             if options not in self._readers:
-                self._readers[options] = LotReader(self.schema, day_first=options[0], decimal=options[1])
+                tallies = zip(self.schema.columns, self.manifest.census, strict=True)
+                whole = {column.name for column, tally in tallies if column.kind == "number" and tally.whole}
+                self._readers[options] = LotReader(
+                    self.schema, day_first=options[0], decimal=options[1], whole=whole
+                )
             lots = self._readers[options].read(rows)
         keeps = lots.problems and isinstance(question, RowQuestion) and question.on_error == "keep"
         return lots if keeps else lots.checked()

@@ -1,7 +1,8 @@
 """Price every row of a file into another file, a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -64,7 +65,8 @@ class Scorer:
     def tables(self, source: Path, progress: Callable[[float], None] | None = None) -> Iterator[pa.Table]:
         """One line for each row of the file, in its order."""
         chunks = read_chunks(source, expected=self.model.schema.known_names, progress=progress)
-        return _ahead(self._priced(source, _ahead(chunks)))
+        with closing(chunks), closing(_ahead(chunks)) as coming:
+            yield from _ahead(self._priced(source, coming))
 
     def _priced(self, source: Path, chunks: Iterator[Table]) -> Iterator[pa.Table]:
         lookup = None
@@ -111,7 +113,7 @@ class Scorer:
         return pa.table({schema.id_column: arrow_array(table.columns[ids]), target.name: answers})
 
 
-def _ahead(items: Iterator[Chunk]) -> Iterator[Chunk]:
+def _ahead(items: Iterator[Chunk]) -> Generator[Chunk]:
     """Make the next item while this one is used. Reading, pricing and writing all release the GIL."""
     if thread_count() == 1:
         yield from items

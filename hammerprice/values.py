@@ -86,6 +86,17 @@ def parse_number(value: object, decimal: DecimalMark = ".") -> float:
     return float(number)
 
 
+def refuse_likely_thousands(value: object) -> None:
+    """Where only whole numbers are expected, 4.640 is more likely 4640 than 4.64."""
+    amount = _amount_in(value) if isinstance(value, str) and "." in value else None
+    digits = amount["digits"] if amount and not amount["exponent"] else ""
+    if "." in digits and all(form.fullmatch(digits) for form in _DIGITS.values()):
+        raise Unreadable(
+            f"{quote(value)} has three decimals in a column of whole numbers, or else a thousands separator. "
+            "Set the option decimal to the file's decimal mark."
+        )
+
+
 def unit_of(text: str) -> str:
     """The unit written after a number, in lower case; empty where there is none."""
     amount = _amount_in(text)

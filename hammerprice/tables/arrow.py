@@ -49,8 +49,9 @@ def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
     limits.check_bytes(_unpacked_size(metadata))
     names = metadata.schema.to_arrow_schema().names
     require_distinct(names)
-    # Read as dictionaries, a long text that every row repeats is held once.
-    leaves = list(range(metadata.num_columns))
+    # As a dictionary, a long text that every row repeats is held once, which keeps a sender within limits.
+    # But Arrow's dictionary grows to the end of the row group, so a long file is read without.
+    leaves = list(range(metadata.num_columns)) if limits.unpacked_bytes else None
     file = pq.ParquetFile(
         stream, metadata=metadata, read_dictionary=leaves, pre_buffer=False, buffer_size=1 << 16
     )

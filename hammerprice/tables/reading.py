@@ -5,7 +5,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Set
+from collections.abc import Callable, Collection, Generator, Iterator, Set
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, cast
@@ -41,7 +41,7 @@ def read_chunks(
     expected: Collection[str] = (),
     limits: Limits = NO_LIMITS,
     progress: Callable[[float], None] | None = None,
-) -> Iterator[Table]:
+) -> Generator[Table]:
     """The same rows in at least one chunk, each with the same columns. Only a workbook is held whole.
 
     `progress` is told the share of the file read, after each chunk has been used.

@@ -37,8 +37,8 @@ def score(registry_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 6_000)
     monkeypatch.setattr(arrow, "CHUNK_ROWS", 25)
 
-    def run(frame, *options, kind="csv"):
-        getattr(frame, SAVE[kind])(f"lots.{kind}", index=False)
+    def run(frame, *options, kind="csv", **saving):
+        getattr(frame, SAVE[kind])(f"lots.{kind}", index=False, **saving)
         arguments = ["score", f"lots.{kind}", "--models", str(registry_folder), *options]
         return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
@@ -76,6 +76,16 @@ def test_a_bad_row_keeps_its_place_and_the_status_says_so(score, frame, expected
     assert result.YearMade[50] == "'=old"
     assert result.filter(regex="^(prediction|base|amount_)").loc[50].isna().all()
     assert result.prediction.drop(50).tolist() == np.delete(expected.prediction, 50).tolist()
+
+
+def test_thousands_points_are_not_taken_for_decimals(score, frame, expected):
+    hours = frame.MachineHoursCurrentMeter.map("{:,.0f}".format, na_action="ignore").str.replace(",", ".")
+    frame = frame.assign(MachineHoursCurrentMeter=hours)
+    done = score(frame, sep=";")
+    assert done.exit_code == 3
+    assert "option decimal" in done.stderr
+    assert score(frame, "--decimal", ",", sep=";").exit_code == 0
+    assert READ["csv"]("lots-scored.csv").prediction.tolist() == expected.prediction.tolist()
 
 
 def test_amounts_lead_from_the_base_to_the_prediction(score, frame):
