@@ -19,8 +19,8 @@ from hammerprice.ensemble.threads import split_rows
 from hammerprice.ensemble.vectors import BITS
 
 STEPS_PER_TREE = 10  # roughly; it only decides when threads are worth it
-CELLS_PER_CALL = 700_000  # a kernel's rows stay in the cache while the trees stream past
-VARIED_CELLS = 600  # what a row's points add to that
+CELLS_PER_CALL = 150_000  # a kernel's rows stay in the cache while the trees stream past
+VARIED_CELLS = 100  # what a row's points add to that
 
 
 @dataclass(slots=True)
