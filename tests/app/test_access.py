@@ -2,9 +2,11 @@
 
 import os
 import socket
+from pathlib import Path
 
 import httpx
 import pytest
+import yaml
 
 from app.openapi import OPERATIONS
 from app.settings import Settings
@@ -142,3 +144,10 @@ def test_the_command_says_why_it_cannot_serve(hammerprice_command, tmp_path):
     assert "hammerprice train" in refusal("--port", 0)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --host or --port" in refusal("--port", taken.getsockname()[1])
+
+
+def test_only_the_compose_file_opts_out_of_keys_and_it_publishes_on_loopback():
+    root = Path(__file__).parents[2]
+    services = yaml.safe_load((root / "docker-compose.yml").read_text())["services"].values()
+    assert {port.split(":")[0] for each in services for port in each.get("ports", ())} == {"127.0.0.1"}
+    assert "KEYLESS" not in (root / "Dockerfile").read_text()
