@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from training.sales import Sales
 
 SECONDS_IN = {"s": 1, "m": 60, "h": 3_600}
+FEW_TRIALS = 10
 
 
 def _seconds(budget: str) -> float:
@@ -73,3 +74,5 @@ def _show(found: "Tuning") -> None:
     for name, value in settings.items():
         say(f"  {name} = {value:.3g}")
     say(found.verdict.sentence)
+    if len(found.attempts) < FEW_TRIALS:
+        say("So few trials say little of what tuning could gain.")

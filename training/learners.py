@@ -21,6 +21,7 @@ from training.sales import Sales
 
 MOST_ROWS_PER_TREE = 60_000
 SMALL_TABLE, LARGE_TABLE = 5_000, 60_000  # sales
+HEAD_STARTS = (0.9, 0.5)  # of the forest, and of the boosted trees
 SIZES = (1_500, 20_000, 100_000)  # sales; the boosters' defaults glide from one size's to the next
 
 
@@ -32,19 +33,29 @@ class Learner:
 
 @dataclass(frozen=True)
 class Lineup:
-    """Tree learners, a forest first. With a head start, a linear model joins them.
+    """Tree learners, a forest first. With head starts, a linear model joins them.
 
-    The trees then learn what that share of the linear model leaves. All of it would make them all alike, and
+    Each then learns what its share of the linear model leaves. All of it would make them all alike, and
     none would leave them to build smooth effects out of steps.
     """
 
     trees: tuple[str, ...]
-    head_start: float = 0.0
+    head_starts: tuple[float, ...] = ()
     weights: tuple[float, ...] | None = None  # of `names`; None lets the backtests choose
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.trees, "linear") if self.head_start else self.trees
+        return (*self.trees, "linear") if self.head_starts else self.trees
+
+    @property
+    def weighs_forest(self) -> bool:
+        """Otherwise the forest is there only for the tree spread and the comparables."""
+        return not self.weights or self.weights[0] > 0
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Each tree learner's share of the linear model."""
+        return self.head_starts or (0.0,) * len(self.trees)
 
     def suits(self, target: Target) -> bool:
         """Only a forest alone gives a chance."""
@@ -146,12 +157,12 @@ LEARNERS = {
 }
 
 LINEUPS = {
-    "blend": Lineup(("extra-trees", "boosted"), head_start=0.8),
+    "blend": Lineup(("extra-trees", "boosted"), HEAD_STARTS),
     "forest": Lineup(("forest",)),
     "extra-trees": Lineup(("extra-trees",)),
-    "boosted": Lineup(("extra-trees", "boosted"), head_start=0.5, weights=(0, 1, 0)),
-    "lightgbm": Lineup(("extra-trees", "lightgbm"), head_start=0.5, weights=(0, 1, 0)),
-    "xgboost": Lineup(("extra-trees", "xgboost"), head_start=0.5, weights=(0, 1, 0)),
+    "boosted": Lineup(("extra-trees", "boosted"), HEAD_STARTS, weights=(0, 1, 0)),
+    "lightgbm": Lineup(("extra-trees", "lightgbm"), HEAD_STARTS, weights=(0, 1, 0)),
+    "xgboost": Lineup(("extra-trees", "xgboost"), HEAD_STARTS, weights=(0, 1, 0)),
 }
 
 

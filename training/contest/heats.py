@@ -13,7 +13,7 @@ from training.fitting import blend_weights, fit_fold
 from training.judging.splits import Split
 from training.learners import LINEUPS, Lineup
 from training.preparing.fold import Fold, prepare_fold
-from training.recipe import Recipe
+from training.recipe import ForestRecipe, Recipe
 from training.sales import Sales
 
 
@@ -61,8 +61,11 @@ def fit_served(learner: str, fold: Fold, recipe: Recipe) -> Fitted:
 
 
 def served_opinions(heat: Heat, recipe: Recipe) -> Floats:
-    """The recipe must name its learner."""
-    return heat.opinions(fit_served(recipe.learner or "", heat.fold, recipe))
+    """The recipe must name its learner. A forest that has no say in the score gets one tree, to save time."""
+    learner = recipe.learner or ""
+    if not LINEUPS[learner].weighs_forest:
+        recipe = recipe.model_copy(update={"forest": ForestRecipe(trees=1)})
+    return heat.opinions(fit_served(learner, heat.fold, recipe))
 
 
 def weights_from(lineup: Lineup, opinions: Sequence[Floats], heats: Sequence[Heat]) -> Floats:

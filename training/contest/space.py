@@ -55,9 +55,8 @@ def learners_for(sales: Sales, names: Sequence[str] = ()) -> tuple[str, ...]:
 
 
 def settings_of(learner: str) -> list[str]:
-    """A forest with no weight is there only for the tree spread, and is left as it is."""
     lineup = LINEUPS[learner]
-    heard = {"forest": not lineup.weights or lineup.weights[0] > 0, "boosted": len(lineup.trees) > 1}
+    heard = {"forest": lineup.weighs_forest, "boosted": len(lineup.trees) > 1}
     return [name for name in SETTINGS if heard[name.partition(".")[0]]]
 
 

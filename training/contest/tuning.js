@@ -1,12 +1,13 @@
 // Draws a Tuning (tuning.py): the verdict first, then how the search went.
 (() => {
-  const { el, fill, card, figures, table, bars, empty, chart, colours, count, percent, spoken } = Hammerprice;
+  const { el, fill, card, figures, table, bars, empty, chart, colours, count, percent } = Hammerprice;
   const { winner, verdict, attempts, importance, sentence } = JSON.parse(document.getElementById("data").textContent);
   const { format: figure } = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
+  const { format: short } = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
   const complete = attempts.filter((each) => !each.pruned);
 
   function settings({ choice: { learner, ...rest } }) {
-    return Object.entries(rest).map(([name, value]) => `${name} = ${spoken(value)}`).join(", ") || "untuned";
+    return Object.entries(rest).map(([name, value]) => `${name} = ${short(value)}`).join(", ") || "untuned";
   }
 
   function verdictCard() {
@@ -34,8 +35,8 @@
 
   function importanceCard() {
     const rows = Object.entries(importance).map(([label, value]) => ({ label, value, text: percent(value) }));
-    const drawn = rows.length ? bars(rows) : empty("Too few trials finished to tell. Run the command again.");
-    return card("Which settings matter", "How sharply each sets the best trials apart from the rest.", drawn);
+    const drawn = rows.length ? bars(rows) : empty("There are too few trials to tell. Run the command again.");
+    return card("Which settings matter", "How sharply each sets the best trials apart from the rest, in the backtest that all of them ran.", drawn);
   }
 
   function trialsCard() {

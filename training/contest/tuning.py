@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from optuna import Study
+from optuna import Study, create_study, create_trial
 from optuna.importance import get_param_importances
 from optuna.trial import TrialState
 
@@ -23,7 +23,7 @@ from training.page import standalone_page
 from training.recipe import Recipe
 from training.sales import Sales
 
-FEWEST_FOR_IMPORTANCE = 5  # complete trials
+FEWEST_FOR_IMPORTANCE = 5  # trials
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,14 @@ def _attempts(study: Study) -> tuple[Attempt, ...]:
 
 
 def _importance(study: Study) -> dict[str, float]:
-    if len(study.get_trials(states=[TrialState.COMPLETE])) < FEWEST_FOR_IMPORTANCE:
+    """By the first heat's error, which pruned trials have too. The survivors alone are few, and alike."""
+    first_heat = create_study()
+    first_heat.add_trials(
+        create_trial(params=each.params, distributions=each.distributions, value=each.intermediate_values[1])
+        for each in study.get_trials(deepcopy=False, states=ENDED)
+    )
+    if len(first_heat.trials) < FEWEST_FOR_IMPORTANCE:
         return {}
     # Optuna warns of a setting that one trial alone has or lacks, as an untuned learner's trial does.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return {name: float(share) for name, share in get_param_importances(study).items()}
+        return {name: float(share) for name, share in get_param_importances(first_heat).items()}

@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from hammerprice.errors import InvalidOption, UnfitData
 from training.contest import space
+from training.contest.leaderboard import compare
 from training.contest.tuning import Plan, tune
 from training.contest.verdict import Verdict, set_aside
 from training.recipe import ForestRecipe, load_recipe, save_recipe
@@ -73,6 +74,12 @@ def test_with_no_time_the_default_alone_is_run_and_kept(sales, plan, here):
     found = tune(sales, replace(plan, seconds=0, trials=None, learners=()), here)
     assert [each.choice for each in found.attempts] == [{"learner": "blend"}]
     assert found.verdict.sentence.endswith("Keep the default.")
+
+
+def test_a_trial_scores_as_compare_does_on_the_searched_sales(sales, plan, here):
+    (trial,) = tune(sales, replace(plan, trials=1, learners=["boosted"]), here).attempts
+    (standing,) = compare(sales.take(set_aside(sales).train), here, ["boosted"]).standings
+    assert trial.error == pytest.approx(standing.error)
 
 
 def test_a_learner_is_searched_only_in_settings_that_it_hears(frame, sales_of):
