@@ -28,12 +28,11 @@ from hammerprice.errors import (
 )
 from hammerprice.notebook import Appraiser
 from hammerprice.questions import CurveQuestion, Question, RowQuestion
-from hammerprice.tables.table import Table, require_distinct
+from hammerprice.tables.table import FEW_ROWS, records_of, require_distinct
 from hammerprice.tables.writing import concatenated, parquet_bytes
 from hammerprice.values import parse_label
 
 PARQUET = "application/vnd.apache.parquet"
-FEW_ROWS = 100  # up to here JSON is quicker than Parquet
 BUSY = (429, 502, 503, 504)  # the service's own, and a proxy's while a replica restarts
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
 
@@ -166,14 +165,12 @@ def _query(question: Question) -> dict[str, Any]:
 
 def _body(rows: pd.DataFrame) -> tuple[str, bytes]:
     """Parquet where each column has one type. Otherwise JSON, in which each value keeps its own."""
-    rows = rows.rename(columns=str)
-    require_distinct(rows.columns)
     if not 0 < len(rows) <= FEW_ROWS:
+        rows = rows.rename(columns=str)
+        require_distinct(rows.columns)
         with suppress(pa.ArrowException, OverflowError):
             return PARQUET, parquet_bytes(pa.Table.from_pandas(rows, preserve_index=False, nthreads=1))
-    columns = Table.from_frame(rows).columns
-    records = [{name: raw[row] for name, raw in columns.items()} for row in range(len(rows))]
-    return "application/json", json.dumps(records, default=_as_json).encode()
+    return "application/json", json.dumps(records_of(rows), default=_as_json).encode()
 
 
 def _as_json(value: object) -> object:

@@ -111,7 +111,7 @@ class Inspector:
             )
         too_high = cell > self.completion.high[profile, self.numbers.index(at)]
         return "unusual_value", (
-            f"{column.label} is {value}, far {'above' if too_high else 'below'} what similar sales had. Check it."
+            f"{column.label} is {value}, far {'above' if too_high else 'below'} similar sales. Check it."
         )
 
 
@@ -127,7 +127,7 @@ def _expected_columns(manifest: Manifest) -> list[int]:
 
 def _unseen_label(schema: Schema, at: int, label: str) -> Doubt:
     column = schema.columns[at]
-    message = f"{column.label} {quote(label)} is in no past sale.{did_you_mean(label, column.labels)}"
+    message = f"{column.label} {quote(label)} is in no past sale.{column.suggest(label)}"
     return Doubt(code="unseen_category", column=column.name, message=message)
 
 

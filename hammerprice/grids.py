@@ -15,7 +15,6 @@ from hammerprice.errors import InvalidOption, TooLarge
 from hammerprice.history import History, evenly
 from hammerprice.questions import CurveQuestion
 from hammerprice.schema import UNSEEN, Column, Schema
-from hammerprice.suggestions import did_you_mean
 from hammerprice.values import Unreadable, quote
 
 CURVE_POINTS, SURFACE_POINTS = 50, 20
@@ -107,9 +106,7 @@ def _read(column: Column, texts: Sequence[str], question: CurveQuestion) -> list
             raise InvalidOption(f"{column.name}: {error}") from None
         unseen = column.kind == "category" and cell == UNSEEN
         if unseen and text != "null":
-            raise InvalidOption(
-                f"{column.name} has no label {quote(text)}.{did_you_mean(text, column.labels)}"
-            )
+            raise InvalidOption(f"{column.name} has no label {quote(text)}.{column.suggest(text)}")
         cells.append(math.nan if unseen else cell)
     return cells
 

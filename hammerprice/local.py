@@ -10,11 +10,11 @@ import pyarrow as pa
 from hammerprice.answering import answer
 from hammerprice.dependence import partial_dependence
 from hammerprice.descriptions import describe_importance, describe_schema, search_labels
-from hammerprice.model import Model
+from hammerprice.model import Model, Rows
 from hammerprice.notebook import Appraiser
 from hammerprice.questions import CurveQuestion, RowQuestion
 from hammerprice.registry import Registry
-from hammerprice.tables.table import Table
+from hammerprice.tables.table import FEW_ROWS, Table, records_of
 
 
 class LocalModel(Appraiser):
@@ -25,10 +25,10 @@ class LocalModel(Appraiser):
         return f"<Hammerprice model {self.model.name}, version {self.model.version}>"
 
     def _answer(self, frame: pd.DataFrame, question: RowQuestion) -> pa.Table:
-        return answer(self.model, Table.from_frame(frame), question).table()
+        return answer(self.model, _rows(frame), question).table()
 
     def _curve(self, frame: pd.DataFrame | None, question: CurveQuestion) -> dict[str, Any]:
-        rows = None if frame is None else Table.from_frame(frame)
+        rows = None if frame is None else _rows(frame)
         return partial_dependence(self.model, rows, question).document()
 
     def _describe(self, route: Literal["schema", "importance"]) -> dict[str, Any]:
@@ -38,6 +38,10 @@ class LocalModel(Appraiser):
 
     def _search(self, column: str, text: str, limit: int) -> dict[str, Any]:
         return search_labels(self.model, column, text, limit)
+
+
+def _rows(frame: pd.DataFrame) -> Rows:
+    return records_of(frame) if 0 < len(frame) <= FEW_ROWS else Table.from_frame(frame)
 
 
 def load(

@@ -16,10 +16,12 @@ from hammerprice.values import DecimalMark, Unreadable, parse_label, refuse_like
 T = TypeVar("T")
 
 # What a reader remembers of its callers' text is bounded in both count and length.
-MEMO_SIZE = 10_000
+MEMO_SIZE = 20_000
 MEMO_TEXT_LENGTH = 100
 HEADERS_REMEMBERED = 512
 HEADER_TEXT_LENGTH = 10_000
+
+ID_DIGITS = 15  # a longer number would lose digits in JavaScript, so it stays text
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def match_header(schema: Schema, spellings: Iterable[str]) -> Header:
 
 def read_id(value: object) -> Value:
     """An id as it was given, except that a whole number is one whichever format carried it."""
+    if type(value) is int and abs(value) < 10**ID_DIGITS:
+        return value
     if isinstance(value, float) and math.isfinite(value):
         return plain_number(value)
     text = value.strip() if isinstance(value, str) else parse_label(value)
@@ -81,7 +85,9 @@ def read_id(value: object) -> Value:
         return None
     if len(text) > MAX_LABEL_LENGTH:
         raise Unreadable(f"The id is longer than {MAX_LABEL_LENGTH:,} characters. Shorten it.")
-    is_whole = text.isascii() and text.isdigit() and len(text) < 16 and (text[0] != "0" or text == "0")
+    is_whole = (
+        text.isascii() and text.isdigit() and len(text) <= ID_DIGITS and (text[0] != "0" or text == "0")
+    )
     return int(text) if is_whole else text
 
 
@@ -94,16 +100,20 @@ class _Memo(dict[object, float]):
 
     def __init__(self, column: Column) -> None:
         self.column = column
+        # Kept apart, because a dictionary takes True for 1 and False for 0, and a column does not.
+        self._zeros_and_ones: dict[tuple[type, object], float] = {}
 
     def __missing__(self, value: object) -> float:
         if value != value:  # each NaN is a new key
             return math.nan
+        if (cell := self._zeros_and_ones.get((type(value), value))) is not None:
+            return cell
         cell = self.column.read(value)
         if cell == UNSEEN and self.column.kind == "category":
             raise _UnseenLabel
-        # A dictionary takes True for 1 and False for 0, which a column does not.
-        keepable = len(value) <= MEMO_TEXT_LENGTH if isinstance(value, str) else value not in (0, 1)
-        if keepable and len(self) < MEMO_SIZE:
+        if value in (0, 1):
+            self._zeros_and_ones[type(value), value] = cell
+        elif len(self) < MEMO_SIZE and not (isinstance(value, str) and len(value) > MEMO_TEXT_LENGTH):
             self[value] = cell
         return cell
 
@@ -177,7 +187,7 @@ class LotReader:
                     ids[row] = read_id(record[header.id_spelling])
                 except Unreadable as error:
                     problems.append(Problem(row, self.schema.id_column, str(error)))
-        cells = np.array(flat, dtype=np.float64).reshape(len(records), len(self.columns))
+        cells = np.fromiter(flat, np.float64, len(flat)).reshape(len(records), len(self.columns))
         return Lots(cells, ids, unseen, unknown, problems)
 
     def _match(self, names: tuple[str, ...]) -> Header:

@@ -115,10 +115,12 @@ class Appraiser(ABC):
 
     def _ask(self, rows: Frame, question: RowQuestion) -> pd.DataFrame:
         frame = _frame(rows)
-        answer: pd.DataFrame = self._answer(frame, question).to_pandas()
-        answer.index = frame.index[answer["row"].to_numpy()]
-        unwanted = ["row", "line", *(["error"] if question.on_error == "fail" else [])]
-        return answer.drop(columns=unwanted, errors="ignore")
+        table = self._answer(frame, question)
+        unwanted = ("row", "line", "error") if question.on_error == "fail" else ("row", "line")
+        wanted = table.select([name for name in table.column_names if name not in unwanted])
+        answer: pd.DataFrame = wanted.to_pandas(use_threads=False)
+        answer.index = frame.index[table["row"].to_numpy()]
+        return answer
 
 
 def _frame(rows: Frame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats
 from hammerprice.errors import InvalidOption
-from hammerprice.suggestions import did_you_mean
+from hammerprice.suggestions import LEAST_SIMILARITY, did_you_mean, nearest
 from hammerprice.values import (
     DecimalMark,
     Unreadable,
@@ -51,7 +51,18 @@ class Column:
 
     @cached_property
     def codes(self) -> dict[str, float]:
-        return {label_key(label): float(code) for code, label in enumerate(self.labels)}
+        return {key: float(code) for code, key in enumerate(self._keys)}
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [label_key(label) for label in self.labels]
+
+    def suggest(self, label: str) -> str:
+        """A sentence to append, with its leading space, that names the nearest known label."""
+        at, similarity = nearest(label_key(label), self._keys)
+        if similarity >= LEAST_SIMILARITY:
+            return f" Did you mean {self.labels[at]!r}?"
+        return f" The nearest is {self.labels[at]!r}." if similarity else ""
 
     def read(self, value: object) -> float:
         if self.kind == "date":

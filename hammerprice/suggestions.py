@@ -10,7 +10,11 @@ LEAST_SIMILARITY = 0.4
 
 def did_you_mean(text: str, known: Sequence[str]) -> str:
     """A sentence to append, with its leading space, or nothing when no spelling comes close."""
-    nearest = extractOne(
-        text, known, scorer=OSA.normalized_similarity, processor=str.casefold, score_cutoff=LEAST_SIMILARITY
-    )
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+    at, similarity = nearest(text.casefold(), [each.casefold() for each in known])
+    return f" Did you mean {known[at]!r}?" if similarity >= LEAST_SIMILARITY else ""
+
+
+def nearest(key: str, keys: Sequence[str]) -> tuple[int, float]:
+    """The position of the most similar key, and its similarity from 0 to 1."""
+    _, similarity, at = extractOne(key, keys, scorer=OSA.normalized_similarity) or ("", 0.0, 0)
+    return at, similarity

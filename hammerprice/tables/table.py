@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+FEW_ROWS = 100  # up to here, going row by row is quicker than going column by column
+
 
 @dataclass(frozen=True)
 class RawColumn:
@@ -147,10 +149,25 @@ def require_distinct(names: Iterable[str]) -> None:
         seen[key] = name
 
 
+def records_of(frame: "pd.DataFrame") -> list[dict[str, object]]:
+    """The values that `Table.from_frame` gives, row by row."""
+    names = [str(name) for name in frame.columns]
+    require_distinct(names)
+    if any(dtype.name in ("float32", "Float32") for dtype in set(frame.dtypes.tolist())):
+        columns = Table.from_frame(frame).columns
+        return [{name: raw[row] for name, raw in columns.items()} for row in range(len(frame))]
+    rows = frame.to_numpy(object, na_value=None).tolist()
+    return [dict(zip(names, map(_plain, row), strict=True)) for row in rows]
+
+
+def _plain(cell: object) -> object:
+    return cell.item() if isinstance(cell, np.number | np.bool_) else cell
+
+
 def _series_column(series: "pd.Series[Any]") -> RawColumn:
     if series.dtype == object:  # may mix types, which factorize would confuse
         cells = series.where(series.notna(), None)
-        return RawColumn.of(cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells)
+        return RawColumn.of(map(_plain, cells))
     codes, distinct = series.factorize()
     values: list[Any] = distinct.tolist()
     if str(series.dtype).lower() == "float32":  # 23.1 as it was written, not 23.100000381

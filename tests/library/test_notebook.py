@@ -59,3 +59,15 @@ def test_labels_are_searched_with_their_counts_and_group(loaded, sales_file):
 
 def test_an_empty_frame_gives_an_empty_frame(loaded, frame):
     assert [len(ask(frame[:0])) for ask in (loaded.predict, loaded.explain, loaded.comparables)] == [0, 0, 0]
+
+
+def test_a_small_frame_is_read_as_a_large_one_is(loaded, lots):
+    frame = pd.DataFrame(lots).convert_dtypes().astype({"state": "category", "YearMade": "float32"})
+    frame["saledate"] = pd.to_datetime(frame["saledate"]).mask(frame.index == 2)
+    for rows in (
+        frame,
+        frame.drop(columns="YearMade"),
+        frame[["saledate"]],
+        pd.DataFrame(lots)[["auctioneerID"]],
+    ):
+        pd.testing.assert_frame_equal(loaded.predict(rows[:9]), loaded.predict(rows)[:9])
