@@ -19,8 +19,9 @@ from hammerprice.ensemble.threads import split_rows
 from hammerprice.ensemble.vectors import BITS
 
 STEPS_PER_TREE = 10  # roughly; it only decides when threads are worth it
-CELLS_PER_CALL = 150_000  # a kernel's rows stay in the cache while the trees stream past
-VARIED_CELLS = 100  # what a row's points add to that
+# Rows in one call of a kernel. Scoring streams its rows, while the other kernels need theirs in the cache.
+STREAMED_ROWS, CACHED_ROWS = 10_240, 1_024
+MOST_CELLS = 2_000_000  # in one call, which bounds its memory
 
 
 @dataclass(slots=True)
@@ -87,28 +88,29 @@ class Ensemble:
         if len(matrix) == 1:
             self._score_rows(self._packed, matrix, table)
         else:
-            self._split(partial(self._score_rows, self._packed), self._steps, matrix, table)
+            self._split(partial(self._score_rows, self._packed), self._steps, STREAMED_ROWS, matrix, table)
         return Scores(table)
 
     def leaves(self, matrix: Matrix) -> NDArray[np.int32]:
         """(rows, the forest's trees): the leaf that each row falls in, numbered from 0 within its tree."""
         matrix = self._checked(matrix)
         out = np.empty((len(matrix), self._packed.members["end_tree"][0]), np.int32)
-        self._split(partial(scoring.number_leaves, self._packed), self._steps, matrix, out)
+        self._split(partial(scoring.number_leaves, self._packed), self._steps, STREAMED_ROWS, matrix, out)
         return out
 
     def path_contributions(self, matrix: Matrix) -> Floats:
         """(rows, features), as treeinterpreter defines them. With `base`, a row sums to its score."""
         matrix = self._checked(matrix)
         out = np.zeros(matrix.shape)
-        self._split(partial(paths.credit_paths, self._packed), self._steps, matrix, out)
+        self._split(partial(paths.credit_paths, self._packed), self._steps, CACHED_ROWS, matrix, out)
         return out
 
     def shapley_values(self, matrix: Matrix) -> Floats:
         """(rows, features), as path-dependent TreeSHAP defines them. With `base`, a row sums to its score."""
         matrix = self._checked(matrix)
         out = np.zeros(matrix.shape)
-        self._split(partial(shapley.credit_shapley, self._packed, self._plan), self.n_nodes, matrix, out)
+        work = partial(shapley.credit_shapley, self._packed, self._plan)
+        self._split(work, self.n_nodes, CACHED_ROWS, matrix, out)
         return out
 
     def vary(self, matrix: Matrix, features: Integers, values: NDArray[np.float32]) -> Floats:
@@ -123,7 +125,7 @@ class Ensemble:
         for first in range(0, values.shape[2], BITS):
             points = _plain(values[:, :, first : first + BITS])
             out = np.zeros((len(matrix), points.shape[2]))
-            self._split(work, 4 * self._steps, matrix, points, out, more_cells=VARIED_CELLS)
+            self._split(work, 4 * self._steps, CACHED_ROWS, matrix, points, out)
             scores[:, first : first + BITS] = out
         return scores
 
@@ -152,14 +154,12 @@ class Ensemble:
     def _plan(self) -> shapley.Plan:
         return shapley.make_plan(self._packed, self.n_features)
 
-    def _split(
-        self, work: Callable[..., None], steps: int, *by_row: NDArray[Any], more_cells: int = 0
-    ) -> None:
+    def _split(self, work: Callable[..., None], steps: int, block: int, *by_row: NDArray[Any]) -> None:
         """Call `work` on the arrays' rows, a block at a time and on as many threads as are worth it."""
         if len(by_row[0]) == 1:
             work(*by_row)
             return
-        block = max(1024, CELLS_PER_CALL // (self.n_features + more_cells + 1))
+        block = min(block, MOST_CELLS // (self.n_features + 1))
         split_rows(lambda rows: work(*(array[rows] for array in by_row)), len(by_row[0]), steps, block)
 
     def _checked(self, matrix: Matrix) -> Matrix:

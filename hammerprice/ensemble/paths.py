@@ -20,7 +20,7 @@ def credit_paths(model: Packed, matrix: Matrix, out: Floats) -> None:
     for member in model.members:
         start, weight = member["first_tree"], member["weight"] * member["tree_weight"]
         while weight and start < member["end_tree"]:
-            stop = open_stretch(model, start, member["end_tree"], len(matrix))
+            stop = open_stretch(model, start, member["end_tree"], len(matrix), True)
             for tile in range(len(keys)):
                 credits = out[tile << shift : (tile + 1) << shift]
                 for first in range(start, stop, TOGETHER):

@@ -11,6 +11,7 @@ from hammerprice.ensemble.stepping import (
     LANES,
     Lanes,
     Tile,
+    fetch_tile,
     find_leaves,
     open_stretch,
     tile_keys,
@@ -54,8 +55,9 @@ def _sum_trees(
 ) -> None:
     together, with_spread = LANES >> shift, start == 0
     while start < end:
-        stop = max(open_stretch(model, start, end, sums.shape[1]), min(start + together, end))
+        stop = max(open_stretch(model, start, end, sums.shape[1], False), min(start + together, end))
         for tile in range(len(keys)):
+            fetch_tile(keys, tile)
             for first in range(start, stop, together):
                 trees = min(together, stop - first)
                 # The same work thrice: with constants in place, the compiler writes tighter loops.
@@ -106,8 +108,9 @@ def number_leaves(model: Packed, matrix: Matrix, out: NDArray[np.int32]) -> None
     keys, lanes = tile_keys(matrix, shift), aligned(3, LANES, np.uint32)
     for first in range(0, out.shape[1], LANES >> shift):
         trees = min(LANES >> shift, out.shape[1] - first)
-        open_stretch(model, first, first + 1, len(matrix))
+        open_stretch(model, first, first + 1, len(matrix), False)
         for tile in range(len(keys)):
+            fetch_tile(keys, tile)
             find_leaves(model, first, trees, Tile(keys[tile], shift), lanes)
             for row in range(min(1 << shift, len(out) - (tile << shift))):
                 for tree in range(trees):

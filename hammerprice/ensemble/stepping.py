@@ -29,7 +29,7 @@ from hammerprice.jit import routine
 FULL_SHIFT = 8
 LANES = 1 << FULL_SHIFT
 STRETCH_NODES = 1 << 15
-NODES_PER_LINE = 8
+NODES_PER_LINE, KEYS_PER_LINE = 8, 16
 NODES_PER_MISS = 128  # as many as can be read in order while one row misses its way through a tree
 STEPS_PER_ROUND = 3  # between two looks for lanes that have arrived
 SWEPT_NODES = 255  # a byte can name them
@@ -84,7 +84,7 @@ def advance(node: Record, bits: int, tile: Tile, row: int) -> int:
 
 
 @routine
-def open_stretch(model: Packed, start: int, end: int, rows: int) -> int:
+def open_stretch(model: Packed, start: int, end: int, rows: int, with_values: bool) -> int:
     """The end of the stretch that begins with tree `start`, fetched ahead if there are rows enough."""
     roots, stop = model.roots, start + 1
     while stop < end and roots[stop + 1] - roots[start] <= STRETCH_NODES:
@@ -92,8 +92,16 @@ def open_stretch(model: Packed, start: int, end: int, rows: int) -> int:
     if rows > 1 and rows * (stop - start) * NODES_PER_MISS >= roots[stop] - roots[start]:
         for node in range(roots[start], roots[stop], NODES_PER_LINE):
             touch(model.nodes, node)
-            touch(model.values, node)
+            if with_values:
+                touch(model.values, node)
     return stop
+
+
+@routine
+def fetch_tile(keys: Keys, tile: int) -> None:
+    """The tiles of a long batch leave the cache between two stretches, and come back faster in order."""
+    for at in range(0, keys.shape[1] if len(keys) > 1 else 0, KEYS_PER_LINE):
+        touch(keys, tile * keys.shape[1] + at)
 
 
 @routine

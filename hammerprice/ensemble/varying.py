@@ -67,7 +67,7 @@ def vary_rows(model: Packed, features: Indices, matrix: Matrix, points: Points, 
                 totals[row, point] = 0.0
         start = member["first_tree"]
         while start < member["end_tree"]:
-            stop = open_stretch(model, start, member["end_tree"], rows)
+            stop = open_stretch(model, start, member["end_tree"], rows, True)
             for tile in range(len(keys)):
                 first, live = tile << shift, min(1 << shift, rows - (tile << shift))
                 for root in model.roots[start:stop]:
