@@ -106,9 +106,7 @@ def _accuracy(found: Examination) -> Iterator[Finding]:
     best = min(simpler, key=lambda each: each.held_out)
     if best.held_out < (1 - STILL_LEARNING) * whole.held_out:
         errors = f"{_error(target, best.held_out)} against {_error(target, whole.held_out)}"
-        text = (
-            f"That is {errors}, on {found.ladder.held_out}. `hammerprice compare` tells whether it is chance."
-        )
+        text = f"That is {errors}, on {found.ladder.held_out}. The compare command tells if it is chance."
         yield Finding("check", f"{best.label} did better than the model", text, "baselines")
 
 
@@ -188,14 +186,16 @@ def _idle(found: Examination) -> Iterator[Finding]:
     evaluation = found.model.manifest.evaluation
     idle = [each for each in evaluation.importance if each.permutation < NEGLIGIBLE * (evaluation.error or 0)]
     if len(idle) > NAMES_LISTED:
-        text = "Shuffling any one of them hardly moves the error. `train --prune` finds out which can go."
+        text = (
+            "Shuffling any one of them hardly moves the error. Training with --prune finds out which can go."
+        )
         yield Finding("note", f"{len(idle)} columns add little", text, "accuracy")
 
 
 def _scope(found: Examination) -> Iterator[Finding]:
     given, studied, overall = len(found.given), len(found.studied), found.model.manifest.evaluation.overall
     if studied < given:
-        text = f"It studies {studied:,} of the {given:,} sales. `train` uses all, and should err less."
+        text = f"It studies {studied:,} of the {given:,} sales. Training uses all, and should err less."
         yield Finding("note", "This report is of a sample", text, "accuracy")
     if overall and overall.sales < FEW_JUDGED:
         text = f"Only {overall.sales} were held out, so every figure here is rough."

@@ -31,7 +31,7 @@
       line(curve, { color: colours.ink, width: 3.5 }, { hovertext, hoverinfo: "text" }),
     ].flat(2);
     const xaxis = isLabels
-      ? { type: "linear", tickvals: x, ticktext: grid.map((value) => tick(spoken(value))) }
+      ? { type: "linear", autotickangles: [0, -40], tickvals: x, ticktext: grid.map((value) => tick(spoken(value))) }
       : { type: kind === "date" ? "date" : "linear", ...(grid.length <= 5 && grid.every(Number.isInteger) && { tickvals: grid }) };
     const entry = (background, text) => el("li", {}, el("i", { style: { background } }), text);
     return card(
