@@ -2,6 +2,7 @@ import sys
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from hammerprice.errors import InvalidOption, UnfitData
@@ -17,6 +18,8 @@ from training.pipeline import train
 
 NEURAL = {"network", "embedded-forest", "network+forest"}
 NUMBER = Target(Column("price", "number"))
+
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is an extra")
 
 
 def by_name(board):
@@ -55,12 +58,21 @@ def test_a_servable_row_has_the_error_of_trains_own_backtests(board, frame, sale
     assert by_name(board)[learner].error == pytest.approx(pooled)
 
 
-@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is an extra")
-def test_the_network_runs_alone_averaged_and_lending_its_embeddings(sales, here):
-    found = by_name(compare(sales, here, [*NEURAL, "ridge"]))
-    assert [name for name in NEURAL if found[name].error > 0.8 * found["ridge"].error] == []
+@needs_torch
+def test_the_network_learns_an_interaction_alone_and_averaged_with_the_forest(sales, here):
+    found = by_name(compare(sales, here, ["network+forest", "ridge"]))
+    assert max(found["network"].error, found["network+forest"].error) < 0.8 * found["ridge"].error
     assert found["network+forest"].error < (found["network"].error + found["forest"].error) / 2
-    assert found["embedded-forest"].error != found["forest"].error
+
+
+@needs_torch
+def test_embeddings_help_a_forest_with_labels_whose_order_means_nothing(sales_of, here):
+    random = np.random.default_rng(0)
+    levels, makers = random.normal(size=100), random.integers(100, size=600)
+    frame = pd.DataFrame({"maker": [f"m{each}" for each in makers], "price": levels[makers]})
+    sales = sales_of(frame, target_statistics=False, keep=["maker"], forest={"trees": 8, "leaf_size": 20})
+    found = by_name(compare(sales, here, ["forest", "embedded-forest"]))
+    assert found["embedded-forest"].error < 0.6 * found["forest"].error
 
 
 def test_a_missing_extra_is_a_note_and_not_a_failure(sales, here, monkeypatch):
