@@ -26,8 +26,10 @@ def pruned_model(pruned):
     return train(pruned.sales)
 
 
-def test_the_counter_and_the_copy_go_and_the_error_holds(pruned):
-    assert {"ticket", "region"} <= set(pruned.sales.recipe.drop)
+def test_the_counter_goes_the_copy_is_tried_and_the_error_holds(pruned):
+    assert "ticket" in pruned.sales.recipe.drop
+    assert any("region" in step.dropped for step in pruned.steps)
+    assert all(step.error <= 1.005 * pruned.steps[0].error for step in pruned.steps if step.kept)
     assert pruned.pruned_error < 1.05 * pruned.full_error
 
 
@@ -39,7 +41,7 @@ def test_what_people_give_and_what_they_ask_to_keep_stays(sales, pruned):
 def test_a_dropped_column_in_a_request_changes_nothing_and_causes_no_warning(pruned_model):
     lot = pruned_model.manifest.example
     alone, more = predict(
-        pruned_model, [lot, lot | {"region": "?", "ticket": "x"}], PriceQuestion()
+        pruned_model, [lot, lot | {"commission": 5, "ticket": "x"}], PriceQuestion()
     ).records()
     assert more == alone
     assert more["warnings"] == []
