@@ -36,15 +36,15 @@ def main(
         started = time.perf_counter()
         run([*HAMMERPRICE, "train", past, "--models", models])
         seconds, model = time.perf_counter() - started, Registry(models).load()
-        print(f"{'':20}{'RMSLE':>8}{'In 90%':>8}{'Interval score':>16}{'Seconds':>9}")
-        _show("hammerprice train", audit(model, Table.from_frame(later)).overall, seconds)
-        for peer in PEERS if peers else ():
-            _show_peer(peer, model, past, future, np.log(later["SalePrice"].to_numpy(float)))
-        print()
+        ours = audit(model, Table.from_frame(later)).overall
         for figure in promises.auction_figures(model, later):
             _show_figure(figure)
     _show_figure(promises.house_error(read_text(folder / "houses" / "train.csv")))
     _show_figure(promises.titanic_error(read_text(folder / "titanic" / "train.csv")))
+    print(f"\n{'':20}{'RMSLE':>8}{'In 90%':>8}{'Interval score':>16}{'Seconds':>9}")
+    _show("hammerprice train", ours, seconds)
+    for peer in PEERS if peers else ():
+        _show_peer(peer, model, past, future, np.log(later["SalePrice"].to_numpy(float)))
 
 
 def _show_peer(name: str, model: Model, past: Path, future: Path, actual: Floats) -> None:

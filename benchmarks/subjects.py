@@ -111,7 +111,7 @@ class Subject:
         if sales.schema.target.is_yes_no:
             raise Unavailable("the peers are set up for numbers, not for a yes/no target")
         lineup, fold = LINEUPS[learner_name(sales)], prepare_fold(sales)
-        head_start = lineup.head_start and lineup.head_start * score_of(fit_linear(fold), fold.matrix)
+        head_start = lineup.shares[0] and lineup.shares[0] * score_of(fit_linear(fold), fold.matrix)
         fold.matrix[:, np.isnan(fold.matrix).all(axis=0)] = 0
         named = [(name, LEARNERS[name].build(fold, sales.recipe)) for name in lineup.trees]
         mean = VotingRegressor(named).fit(fold.matrix, fold.target - head_start)

@@ -13,6 +13,7 @@ from hammerprice.jit import kernel, routine
 from hammerprice.schema import Schema
 
 DAYS_A_YEAR = 365.2425
+CURVE_KNOTS = 6
 
 
 class Rule(IntEnum):
@@ -23,6 +24,7 @@ class Rule(IntEnum):
     DAY_OF_YEAR = 2
     DAY_OF_WEEK = 3
     AGE = 4  # (date, year made, keys...): years between them, from zero; the keys look up a blank year
+    CURVES = 5  # (number or date, categories...): the sum of each label's own curve of it
 
 
 # A feature's first column is read as it is, or this many. Each further column is looked up in a table.
@@ -47,6 +49,7 @@ class Features:
     """`tables` joins, in the features' order, one table for each column that a feature looks up.
 
     A table holds the value for a blank, for an unseen label, and then for each of the column's labels.
+    For CURVES it starts with the knots, and each of its values is a row of one for each knot.
     """
 
     definitions: tuple[Feature, ...]
@@ -63,7 +66,7 @@ class Features:
             sources += [(column, 0) for column in feature.columns[: PLAIN_COLUMNS.get(feature.rule, 1)]]
             for column in feature.looked_up:
                 sources.append((column, start))
-                start += 2 + len(schema.columns[column].labels)
+                start += table_size(feature.rule, len(schema.columns[column].labels))
         if tables.shape != (start,):
             raise DamagedBundle("The features' tables do not fit the columns' labels.")
         return cls(
@@ -94,6 +97,10 @@ class Features:
         steps = frozen(self.steps[moved], np.int64)
         _vary(cells, np.array(columns, np.int64), points, steps, self.sources, self.tables, values)
         return np.array(moved, np.int32), values
+
+
+def table_size(rule: Rule, labels: int) -> int:
+    return (3 + labels) * CURVE_KNOTS if rule == Rule.CURVES else 2 + labels
 
 
 def _check(schema: Schema, feature: Feature) -> None:
@@ -129,12 +136,29 @@ def _look_up(row: Floats, first: int, end: int, sources: Integers, tables: Float
 
 
 @routine
+def _on_curves(x: float, row: Floats, first: int, end: int, sources: Integers, tables: Floats) -> float:
+    total = 0.0
+    for source in range(first, end):
+        code, knot = row[sources[source, 0]], sources[source, 1]
+        along = (
+            1 if math.isnan(code) else int(code) + 3
+        ) * CURVE_KNOTS  # from a knot to the label's value there
+        for _ in range(CURVE_KNOTS - 2):
+            knot += tables[knot + 1] < x
+        share = min(max((x - tables[knot]) / (tables[knot + 1] - tables[knot]), 0.0), 1.0)
+        total += (1 - share) * tables[knot + along] + share * tables[knot + along + 1]
+    return total
+
+
+@routine
 def _value(row: Floats, rule: int, first: int, end: int, sources: Integers, tables: Floats) -> float:
     if rule == Rule.LOOK_UP:
         return _look_up(row, first, end, sources, tables)
     cell: float = row[sources[first, 0]]
     if rule == Rule.COPY or math.isnan(cell):
         return cell
+    if rule == Rule.CURVES:
+        return _on_curves(cell, row, first + 1, end, sources, tables)
     if rule == Rule.DAY_OF_WEEK:
         return (cell + 3) % 7
     if rule == Rule.DAY_OF_YEAR:

@@ -30,7 +30,7 @@ class Gauge:
     row leaves unsaid (and its square), and what is known of such machines.
     """
 
-    factors: Floats  # (learners,): what makes the first members' scores comparable
+    head_starts: Floats  # for each member of trees, its share of the linear member that follows them
     floor: Floats  # (1,): a spread too small to matter, which keeps logarithms finite
     worth: Floats  # (columns,): each one's share of what a full row says
     kinds: Floats  # (profiles, KIND_SIGNALS)
@@ -114,13 +114,13 @@ class Calibration:
 @kernel
 def _signals(gauge: tuple[Floats, ...], cells: Cells, profile: Integers, scores: Floats) -> Floats:
     """A row of `scores` holds the score, the trees' spread, and then each member's own score."""
-    factors, floor, worth, kinds = gauge
-    learners = min(len(factors), scores.shape[1] - 2)
+    head_starts, floor, worth, kinds = gauge
+    learners = min(len(head_starts), scores.shape[1] - 3)
     signals = np.empty((len(cells), SIGNALS))
     for row in range(len(cells)):
         least, most, unsaid = math.inf, -math.inf, 0.0
         for learner in range(learners):
-            opinion = factors[learner] * scores[row, 2 + learner]
+            opinion = scores[row, 2 + learner] + head_starts[learner] * scores[row, 2 + learners]
             least, most = min(least, opinion), max(most, opinion)
         for column in range(len(worth)):
             if math.isnan(cells[row, column]) or cells[row, column] == UNSEEN:

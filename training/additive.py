@@ -12,26 +12,34 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 from scipy.sparse.linalg import cg
+from scipy.special import ndtr
 
 from hammerprice.arrays import Floats, Matrix
 from hammerprice.ensemble import Curve, Member
 
 # Penalties count in sales: each weighs as much as that many rows that show no effect.
-KNOTS = 10
-STEP_PENALTY = 10.0
+KNOT_SHARES = ndtr(np.linspace(-2.4, 2.4, 10))
+STEP_PENALTY = 5.0
 BEND_PENALTY = 100.0
 BLANK_PENALTY = 2.0
 ANCHOR = 0.05  # only keeps a curve's level from trading places with the intercept
 ROWS_AT_ONCE = 50_000
+SWAYED_BELOW = 5_000  # rows; among fewer, one wild sale can bend a curve
+WILD = 2.0  # mean errors
 
 
 @dataclass(frozen=True)
 class Term:
     feature: int
     knots: Floats
-    penalty: Any  # sparse, (knots + 1, knots + 1)
+    penalty: Any  # sparse, (unknowns, unknowns)
     learns_blank: bool = True  # otherwise a blank counts as zero, which keeps mostly blank columns sparse
     monotone: int = 0
+    by: int | None = None  # a feature of codes: each label then has a curve of its own, and no blank
+
+    @property
+    def unknowns(self) -> int:
+        return int(self.penalty.shape[0])
 
 
 def label_term(feature: int, labels: int, penalty: float) -> Term:
@@ -49,10 +57,16 @@ def curve_term(
     return Term(feature, knots, step * steps.T @ steps + bend * bends.T @ bends + own, monotone=monotone)
 
 
+def own_curves_term(feature: int, knots: Floats, by: int, labels: int, step: float, level: float) -> Term:
+    steps = np.diff(np.eye(len(knots)), axis=0)
+    one = step * steps.T @ steps + level * np.eye(len(knots))
+    return Term(feature, knots, sparse.kron(sparse.eye_array(labels), one, format="csr"), by=by)
+
+
 def quantile_knots(values: Matrix) -> Floats:
-    """They stop short of the extremes, so that a wild value is priced like a merely large one."""
+    """Evenly spaced for a normal variable. They stop short of the extremes, where values are often wild."""
     given = values[np.isfinite(values)].astype(np.float64)
-    return np.unique(np.quantile(given, np.linspace(0.003, 0.997, KNOTS))) if len(given) else np.zeros(1)
+    return np.unique(np.quantile(given, KNOT_SHARES)) if len(given) else np.zeros(1)
 
 
 def design(terms: Sequence[Term], matrix: Matrix) -> Any:
@@ -64,13 +78,19 @@ def design(terms: Sequence[Term], matrix: Matrix) -> Any:
         blank = np.isnan(values)
         position = np.where(blank, count, np.interp(values, term.knots, np.arange(count)))
         below = position.astype(np.int32)
-        if term.learns_blank:
+        if term.by is not None:
+            counts = ~blank & (matrix[:, term.by] >= 0)
+            first = start + count * np.where(counts, matrix[:, term.by], 0).astype(np.int32)
+            below = np.minimum(below, count - 2)
+            places += [first + below, first + below + 1]
+            weights += [counts * (1 - (position - below)), counts * (position - below)]
+        elif term.learns_blank:
             places += [start + below, start + np.minimum(below + 1, count)]
             weights += [1 - (position - below), position - below]
         else:
             places.append(start + below)
             weights.append(1.0 - blank)
-        start += count + 1
+        start += term.unknowns
     parts = (np.array(weights).T.ravel(), np.array(places).T.ravel(), np.arange(rows + 1) * len(places))
     spread = sparse.csr_array(parts, shape=(rows, start))
     spread.eliminate_zeros()
@@ -110,7 +130,7 @@ def joint_penalty(terms: Sequence[Term]) -> Any:
 
 
 def by_term(terms: Sequence[Term], solution: Floats) -> list[Floats]:
-    return np.split(solution, np.cumsum([1, *(len(term.knots) + 1 for term in terms)]))[1:-1]
+    return np.split(solution, np.cumsum([1, *(term.unknowns for term in terms)]))[1:-1]
 
 
 def curve_of(term: Term, unknowns: Floats, matrix: Matrix) -> Curve:
@@ -122,9 +142,22 @@ def curve_of(term: Term, unknowns: Floats, matrix: Matrix) -> Curve:
 
 
 def fit_additive(terms: Sequence[Term], matrix: Matrix, target: Floats) -> Member:
-    solution = Evidence.of(terms, matrix, target - target.mean()).solve(joint_penalty(terms))
+    centred, penalty = target - target.mean(), joint_penalty(terms)
+    solution = Evidence.of(terms, matrix, centred).solve(penalty)
+    if len(matrix) < SWAYED_BELOW:
+        solution = _robust(design(terms, matrix), centred, penalty, solution)
     curves = [curve_of(*each, matrix) for each in zip(terms, by_term(terms, solution), strict=True)]
     return Member(float(target.mean()) - sum(curve.mean for curve in curves), curves=curves)
+
+
+def _robust(spread: Any, target: Floats, penalty: Any, solution: Floats) -> Floats:
+    """Towards Huber's loss, by weighing a row down in proportion as its error is wild."""
+    for _ in range(2):
+        misses = np.abs(spread @ solution - target)
+        wild = WILD * misses.mean() or 1.0
+        weighted = spread.T.multiply(wild / np.maximum(misses, wild)).tocsr()
+        solution = Evidence(weighted @ spread, weighted @ target).solve(penalty, solution)
+    return solution
 
 
 def with_blanks_learned(member: Member, sales: Matrix, copies: Matrix, left: Floats) -> Member:

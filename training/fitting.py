@@ -29,19 +29,19 @@ class Fit:
     kinds: Floats
     out_of_bag: Floats | None  # (sales,): scores; NaN for a sale that every tree drew
 
-    @property
-    def factors(self) -> Floats:
-        """What each learner adds beyond the head start, as a multiple of its member's score."""
-        return np.array([1 - self.lineup.head_start * (name == "linear") for name in self.lineup.names])
-
     def ensemble(self, weights: Floats) -> Ensemble:
-        own = weights * self.factors + (1 - self.factors)
-        return Ensemble.blend(len(self.encoder.features), self.members, [*own, 1])
+        return Ensemble.blend(len(self.encoder.features), self.members, [*weights @ self._make_up, 1])
 
     def opinions(self, scores: Scores) -> Floats:
         """(rows, learners): the score that each would give with all the weight."""
-        learners, market = scores.members[:, :-1], scores.members[:, -1]
-        return np.asarray(learners * self.factors + (learners @ (1 - self.factors) + market)[:, None])
+        return np.asarray(scores.members[:, :-1] @ self._make_up.T + scores.members[:, -1:])
+
+    @property
+    def _make_up(self) -> Floats:
+        """(learners, members but the market): each is its own member and its share of the linear one."""
+        make_up = np.eye(len(self.lineup.names))
+        make_up[: len(self.lineup.trees), -1] += self.lineup.shares
+        return make_up
 
 
 def fit_lineup(sales: Sales) -> Fit:
@@ -51,12 +51,15 @@ def fit_lineup(sales: Sales) -> Fit:
 
 
 def fit_fold(fold: Fold, recipe: Recipe, lineup: Lineup) -> Fit:
-    linear = [fit_linear(fold)] if lineup.head_start else []
-    target = fold.target - sum(lineup.head_start * score_of(each, fold.matrix) for each in linear)
+    linear = [fit_linear(fold)] if lineup.head_starts else []
+    start = sum(score_of(each, fold.matrix) for each in linear)
     # A feature with no value at all has no bins, which the booster refuses.
     empty = np.isnan(fold.matrix).all(axis=0)
     matrix = np.where(empty, 0, fold.matrix) if empty.any() else fold.matrix
-    estimators = [LEARNERS[name].build(fold, recipe).fit(matrix, target) for name in lineup.trees]
+    estimators = [
+        LEARNERS[name].build(fold, recipe).fit(matrix, fold.target - share * start)
+        for name, share in zip(lineup.trees, lineup.shares, strict=True)
+    ]
     trees = [LEARNERS[name].compile(each) for name, each in zip(lineup.trees, estimators, strict=True)]
     leaks = linear or any(each.role == "statistic" for each in fold.plan)
     out_of_bag = None if leaks or not estimators[0].bootstrap else _out_of_bag(estimators[0], fold)

@@ -33,6 +33,7 @@ class ColumnRecipe(Section):
     year_made: bool = False  # with the sale date, it gives the lot's age
     number_in_label: bool = False  # the first number in its label is a feature too
     alike_by_prefix: bool = False  # labels that start alike are priced alike, as PC200 and PC220 are
+    own_curves: bool = False  # each label has a price trend of its own, by date and by year made
     family: str = ""  # columns of one family stand in for one another, and are shuffled together
 
 

@@ -47,6 +47,16 @@ def test_a_blank_year_is_looked_up_for_age():
     np.testing.assert_equal(derive(Rule.AGE, (0, 1, 2), cells, tables), [10, 8, np.nan])
 
 
+def test_own_curves_are_each_labels_interpolation_summed():
+    random, knots = np.random.default_rng(0), np.array([0, 1, 3, 4, 8, 9.0])
+    of_model, of_base = random.normal(size=(4, 6)), random.normal(size=(3, 6))
+    tables = [*knots, *of_model.ravel(), *knots, *of_base.ravel()]
+    for model, own in zip((np.nan, UNSEEN, 0, 1), of_model, strict=True):
+        made = np.array([*np.arange(-1, 11, 0.5), np.nan])
+        found = derive(Rule.CURVES, (1, 2, 3), [[0, each, model, 0] for each in made], tables)
+        np.testing.assert_allclose(found, np.interp(made, knots, own + of_base[2]), atol=1e-6)
+
+
 def test_a_look_up_falls_back_to_its_next_column():
     tables = [np.nan, np.nan, 1, np.nan, 7, 8, 9]
     cells = [[0, 0, model, base] for model, base in [(0, 0), (1, 0), (UNSEEN, UNSEEN), (np.nan, np.nan)]]

@@ -127,7 +127,8 @@ def test_a_lone_yes_is_refused(flats, sales_of):
 def test_a_row_that_says_little_is_unbiased_in_a_table_with_no_recipe(flats, sales_of):
     answers = priced(train(sales_of(flats[:300])), flats[["rooms"]])
     middle, low, high = answers.prices.T
-    assert abs(np.log(middle / flats.price).mean()) < 0.06
+    misses = np.log(middle / flats.price)
+    assert abs(misses.mean()) < 0.25 * misses.std()  # some 60 masked copies are like these rows
     assert ((low < flats.price) & (flats.price < high)).mean() > 0.83
     assert {record["confidence"] for record in answers.records()} == {"low"}
 

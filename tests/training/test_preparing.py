@@ -61,13 +61,20 @@ def test_usual_values_are_those_of_like_machines_whatever_their_typos(complete):
 
 def test_label_terms_are_ridge_regression_on_one_hot_codes():
     random = np.random.default_rng(0)
-    codes = random.integers(6, size=(300, 2))
-    target = codes[:, 0] % 3 - 0.2 * codes[:, 1] + random.normal(size=300)
-    matrix, one_hot = codes.astype(np.float32), np.eye(6)[codes].reshape(300, -1)
-    member = additive.fit_additive([additive.label_term(at, 6, 10) for at in (0, 1)], matrix, target)
+    codes = random.integers(6, size=(6_000, 2))
+    target = codes[:, 0] % 3 - 0.2 * codes[:, 1] + random.normal(size=6_000)
+    matrix, one_hot = codes.astype(np.float32), np.eye(6)[codes].reshape(6_000, -1)
+    member = additive.fit_additive([additive.label_term(at, 6, 500) for at in (0, 1)], matrix, target)
     np.testing.assert_allclose(
-        score_of(member, matrix), Ridge(10).fit(one_hot, target).predict(one_hot), atol=1e-3
+        score_of(member, matrix), Ridge(500).fit(one_hot, target).predict(one_hot), atol=1e-3
     )
+
+
+def test_a_wild_sale_hardly_bends_a_small_tables_curve():
+    x = np.random.default_rng(0).normal(size=(500, 1)).astype(np.float32)
+    target = np.where(x == x.max(), -20.0, x)[:, 0].astype(float)
+    member = additive.fit_additive([additive.curve_term(0, additive.quantile_knots(x))], x, target)
+    assert score_of(member, np.array([[2.0]], np.float32))[0] == pytest.approx(2, abs=0.2)
 
 
 def test_a_curve_learns_its_shape_and_its_blank():

@@ -78,8 +78,9 @@ def test_an_unseen_name_gets_its_base_model_but_no_other_models_number(model, co
 
 @pytest.mark.parametrize("column", ["state", "YearMade", "ProductGroup"])
 def test_a_row_that_says_little_is_unbiased_wide_and_low(model, unseen, column):
-    found = audit(model, Table.from_frame(unseen[[column, "saledate", "SalePrice"]]), ["confidence"])
-    assert abs(found.overall.bias) < 0.08
+    recent = unseen[pd.to_datetime(unseen.saledate.astype(str), format="%m/%d/%Y %H:%M") >= "2008"]
+    found = audit(model, Table.from_frame(recent[[column, "saledate", "SalePrice"]]), ["confidence"])
+    assert abs(found.overall.bias) < 0.2 * found.overall.error
     assert found.overall.coverage_90 > 0.84
     assert [grade.label for grade in found.by["confidence"]] == ["low"]
 

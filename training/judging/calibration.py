@@ -33,7 +33,7 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
     errors = np.concatenate([priced.actual - priced.opinions @ weights for _, priced in sets])
     full = slice(len(errors) // 2)
     typical = float(np.abs(errors[full]).mean()) or 1e-12
-    gauge = Gauge(fit.factors, np.array([FLOOR * typical]), worth, fit.kinds)
+    gauge = Gauge(np.array(fit.lineup.shares), np.array([FLOOR * typical]), worth, fit.kinds)
     signals = np.concatenate(
         [
             replace(gauge, kinds=own.kinds).read(priced.completed, priced.blended(weights))

@@ -8,18 +8,18 @@ from hammerprice.arrays import Floats, Integers, Mask
 from hammerprice.model import Model
 from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
-from hammerprice.schema import Column, Target
+from hammerprice.schema import Column
 from hammerprice.tables.table import RawColumn, Table
 from hammerprice.values import name_key
 from training.fitting import fit_lineup
 from training.judging.audit import trained_on
+from training.judging.chance import BEYOND_CHANCE, resampled_errors
 from training.judging.metrics import error_of
 from training.judging.splits import can_learn_from
 from training.parallel import side_by_side
 from training.sales import Sales
 
 FEWEST_JUDGED, MOST_JUDGED = 20, 10_000
-RESAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Contest:
     @property
     def winner(self) -> str | None:
         """None where chance could explain the difference."""
-        if abs(self.new - self.live) <= 2 * self.uncertainty:
+        if abs(self.new - self.live) <= BEYOND_CHANCE * self.uncertainty:
             return None
         return "new" if self.new < self.live else "live"
 
@@ -59,7 +59,7 @@ def contest(sales: Sales, new: Model, live: Model) -> Contest | str:
     live_prices = predict(live, table.take(test), question).prediction
     floor = sales.target.min() if target.link == "log" and live_prices.min() <= 0 else -np.inf
     live_scores = target.to_score(np.maximum(live_prices, floor))
-    return _compared(target, new_scores, live_scores, target.to_score(sales.target[test]), len(train))
+    return _compared(sales.take(test), np.array([new_scores, live_scores]), len(train))
 
 
 def _unseen_split(sales: Sales, seen: Mask) -> tuple[Integers, Integers]:
@@ -85,11 +85,9 @@ def _as_table(sales: Sales) -> Table:
     return Table(columns)
 
 
-def _compared(target: Target, new: Floats, live: Floats, actual: Floats, trained: int) -> Contest:
-    draws = np.random.default_rng(0).integers(len(actual), size=(RESAMPLES, len(actual)))
-    gaps = [
-        error_of(target, new[rows], actual[rows]) - error_of(target, live[rows], actual[rows])
-        for rows in draws
-    ]
-    errors = error_of(target, new, actual), error_of(target, live, actual)
-    return Contest(len(actual), trained, *errors, float(np.std(gaps)))
+def _compared(judged: Sales, scores: Floats, trained: int) -> Contest:
+    target = judged.schema.target
+    actual = target.to_score(judged.target)
+    new, live = (error_of(target, each, actual) for each in scores)
+    gaps = np.diff(resampled_errors(target, scores, actual, judged.days), axis=0)
+    return Contest(len(judged), trained, new, live, float(gaps.std()))

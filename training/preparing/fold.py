@@ -76,8 +76,7 @@ def prepare_fold(sales: Sales) -> Fold:
     plan = plan_features(schema, recipe, cells)
     statistics = learn_statistics(schema, recipe, plan, cells, score, parts)
 
-    wanted = int(np.clip(COPIED_SHARE * count, *COPIES))
-    copied = np.sort(np.tile(random.permutation(count), MOST_COPIES_EACH)[:wanted])
+    copied = _sales_to_copy(sales, random)
     copies, copied_parts = masked(schema, sales.cells[copied], random), parts[copied]
     counts = _label_counts(schema, cells, parts)
     matrix = np.empty((count + len(copied), len(plan)), np.float32)
@@ -92,6 +91,14 @@ def prepare_fold(sales: Sales) -> Fold:
     market = Member() if schema.target.is_yes_no else statistics.market
     target = np.concatenate([score, score[copied]]) - score_of(market, matrix)
     return Fold(schema, plan, encoder, matrix, target, market, copied, profiles.signals(statistics.misses))
+
+
+def _sales_to_copy(sales: Sales, random: np.random.Generator) -> Integers:
+    """Mostly recent ones: a row that says little is priced at what lots like it have lately been."""
+    count = len(sales)
+    wanted = min(int(np.clip(COPIED_SHARE * count, *COPIES)), MOST_COPIES_EACH * count)
+    places = (np.arange(wanted) + random.random(wanted)) / wanted
+    return (count * (places if sales.days is None else np.sqrt(places))).astype(np.int64)
 
 
 def _label_counts(schema: Schema, cells: Cells, parts: Integers) -> dict[int, Integers]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats
 from hammerprice.errors import InvalidOption
-from hammerprice.features import DAYS_A_YEAR, Feature, Features, Rule
+from hammerprice.features import CURVE_KNOTS, DAYS_A_YEAR, Feature, Features, Rule, table_size
 from hammerprice.schema import Column, Schema
 from training.recipe import ColumnRecipe, Recipe
 
@@ -41,16 +41,23 @@ def plan_features(schema: Schema, recipe: Recipe, cells: Cells) -> tuple[Planned
             plan.append(Planned(_own(column, at), "number", DIRECTIONS[told.monotone]))
         if told.year_made:
             plan += _of_year_made(schema, at, cells, DIRECTIONS[told.monotone])
+        if (
+            recipe.target_statistics
+            and not told.monotone
+            and (told.year_made or column.name == schema.date_column)
+        ):
+            plan += _of_own_curves(schema, recipe, at, cells[:, at])
     return tuple(plan)
 
 
 def build_features(schema: Schema, plan: Sequence[Planned], statistics: Mapping[int, Floats]) -> Features:
-    """`statistics` holds a table by column. Where it has none, the statistic is blank."""
+    """`statistics` holds tables by place in the plan. Where it has none, the statistic is blank."""
     tables = [np.empty(0)]
-    for each in plan:
-        at = each.feature.columns[0]
-        blank = np.full(2 + len(schema.columns[at].labels), np.nan)
-        tables += [statistics.get(at, blank)] if each.role == "statistic" else each.tables
+    for place, each in enumerate(plan):
+        size = sum(
+            table_size(each.feature.rule, len(schema.columns[at].labels)) for at in each.feature.looked_up
+        )
+        tables += [statistics.get(place, np.full(size, np.nan))] if each.role == "statistic" else each.tables
     return Features.build(schema, [each.feature for each in plan], np.concatenate(tables))
 
 
@@ -59,6 +66,7 @@ def _check(column: Column, told: ColumnRecipe) -> None:
         "monotone": (column.kind == "number" or column.ordered, "a number or an ordered category"),
         "year_made": (column.kind == "number", "a number"),
         "number_in_label": (column.kind == "category", "a category"),
+        "own_curves": (column.kind == "category", "a category"),
         "alike_by_prefix": (column.kind == "category", "a category"),
     }
     for setting, (fits, kind) in needs.items():
@@ -103,6 +111,20 @@ def _of_year_made(schema: Schema, at: int, cells: Cells, monotone: int) -> Itera
         yield Planned(age, "number", -monotone, tables)
     if keys:
         yield Planned(named("generation", "Model generation", Rule.LOOK_UP), "number", 0, tables)
+
+
+def curve_knots(values: Floats) -> Floats:
+    """Closer together at the high end: the newest sales and machines matter most."""
+    given = values[~np.isnan(values)]
+    shares = 1 - np.linspace(1, 0, CURVE_KNOTS) ** 1.3
+    return np.unique(np.quantile(given, 0.01 + 0.99 * shares)) if len(given) else given
+
+
+def _of_own_curves(schema: Schema, recipe: Recipe, at: int, values: Floats) -> Iterator[Planned]:
+    owners = [place for place, name in enumerate(schema.names) if recipe.column(name).own_curves]
+    if owners and len(curve_knots(values)) == CURVE_KNOTS:
+        name = schema.names[at]
+        yield Planned(Feature(f"{name}: for such lots", Rule.CURVES, (at, *owners), name), "statistic")
 
 
 def _typical(values: Floats, codes: Floats, labels: int) -> Floats:
