@@ -18,6 +18,7 @@ from hammerprice.ensemble.stepping import (
     Lanes,
     Tile,
     advance,
+    fetch_tile,
     open_stretch,
     tile_keys,
     tile_shift,
@@ -25,7 +26,7 @@ from hammerprice.ensemble.stepping import (
 from hammerprice.ensemble.vectors import BITS, add_where, aligned, exceeding
 from hammerprice.jit import routine
 
-MOST_SHIFT = 7
+MOST_SHIFT = 6
 FIXED = -1
 
 Points = NDArray[np.float32]  # (rows, varied features, points)
@@ -69,6 +70,7 @@ def vary_rows(model: Packed, features: Indices, matrix: Matrix, points: Points, 
         while start < member["end_tree"]:
             stop = open_stretch(model, start, member["end_tree"], rows, True)
             for tile in range(len(keys)):
+                fetch_tile(keys, tile)
                 first, live = tile << shift, min(1 << shift, rows - (tile << shift))
                 for root in model.roots[start:stop]:
                     for row in range(live):
