@@ -5,7 +5,7 @@ import json
 import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -102,8 +102,12 @@ class Subject:
 
     def _sales(self) -> Sales:
         sales = load_sales([self.file], target=self.target)
-        changes = {"learner": "forest", "forest": TEXTBOOK, "target_statistics": False}
-        return replace(sales, recipe=sales.recipe.model_copy(update=changes)) if self.textbook else sales
+        if not self.textbook:
+            return sales
+        free = {
+            name: told.model_copy(update={"monotone": None}) for name, told in sales.recipe.columns.items()
+        }
+        return sales.under(learner="forest", forest=TEXTBOOK, target_statistics=False, columns=free)
 
     def _fit_trees(self, to: Path) -> None:
         """As training fits them. A bundle keeps no estimator that a peer could read."""

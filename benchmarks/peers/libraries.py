@@ -112,7 +112,7 @@ def tl2cgen(folder: Path, _: Curve) -> Calls:
         if not library.exists():
             tl2cgen.export_lib(treelite.sklearn.import_model(learner), "gcc", library, {"parallel_comp": 40})
         predictor = tl2cgen.Predictor(library, nthread=1)
-        return lambda rows: predictor.predict(tl2cgen.DMatrix(rows, dtype="float64"))
+        return lambda rows: predictor.predict(tl2cgen.DMatrix(rows.astype(np.float64)))
 
     return {"predict": _mean_over_learners(folder, prepare)}
 
