@@ -33,9 +33,12 @@ def columns_of(sales: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def label_columns(frame: pd.DataFrame) -> list[str]:
+    return list(frame.select_dtypes(exclude="number").columns)
+
+
 def alphabetical(frame: pd.DataFrame) -> pd.DataFrame:
-    labels = frame.select_dtypes(exclude="number")
-    return frame.assign(**{name: labels[name].astype("category").cat.codes for name in labels})
+    return frame.assign(**{name: frame[name].astype("category").cat.codes for name in label_columns(frame)})
 
 
 def textbook(frame: pd.DataFrame, score: Any) -> Answer:
@@ -54,9 +57,9 @@ def quantile_forest(frame: pd.DataFrame, score: Any) -> Answer:
 
 
 def catboost(frame: pd.DataFrame, score: Any) -> Answer:
-    labels = frame.select_dtypes(exclude="number").fillna("")
-    frame = frame.assign(**{name: labels[name] for name in labels})
-    model = CatBoostRegressor(cat_features=list(labels), verbose=False, allow_writing_files=False)
+    labels = label_columns(frame)
+    frame = frame.fillna(dict.fromkeys(labels, ""))
+    model = CatBoostRegressor(cat_features=labels, verbose=False, allow_writing_files=False)
     return {"score": model.fit(frame[: len(score)], score).predict(frame[len(score) :])}
 
 

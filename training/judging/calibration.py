@@ -16,6 +16,7 @@ from training.sales import Sales
 
 GRADE_SHARES = (0.3, 0.8)  # of held-out sales: those graded high, and those not graded low
 SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
+GROUP_PRIOR = 300  # the same for a group's own level of error
 FLOOR = 0.25  # of the mean error
 LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
 MOST_ERRORS = 4_000
@@ -60,6 +61,8 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
 
 def _log_linear(signals: Floats, sizes: Floats) -> Floats:
     """The intercept and slopes of log(mean size)."""
+    if np.allclose(sizes, sizes[0]):
+        return np.append(np.log(sizes[0]), np.zeros(signals.shape[1]))
     centre, spread = signals.mean(axis=0), signals.std(axis=0)
     spread[spread <= 1e-9 * np.abs(centre)] = np.inf  # a constant signal gets no slope
     line = GammaRegressor(alpha=SIGNAL_PRIOR / len(sizes), solver="newton-cholesky")
@@ -76,7 +79,7 @@ def _groups(fit: Fit, cells: Cells) -> Integers:
 def _group_shifts(fit: Fit, groups: Integers, sizes: Floats) -> Floats:
     count = fit.encoder.completion.profile_of.shape[1]
     excess = np.bincount(groups, sizes / (sizes.mean() or 1) - 1, count)
-    return np.asarray(np.log1p(excess / (np.bincount(groups, minlength=count) + SIGNAL_PRIOR)))
+    return np.asarray(np.log1p(excess / (np.bincount(groups, minlength=count) + GROUP_PRIOR)))
 
 
 def _drift(fit: Fit, typical: float) -> Floats:
