@@ -21,7 +21,7 @@ from app.pages import page_routes
 from app.replies import EXPECTED_ERRORS, handle_error
 from app.settings import Settings
 from app.shelf import Shelf
-from hammerprice.descriptions import describe_importance, describe_schema
+from hammerprice.answers.descriptions import describe_importance, describe_schema
 from hammerprice.questions import ComparablesQuestion, ExplainQuestion, PriceQuestion
 
 EXPOSED = (

@@ -19,9 +19,9 @@ from app.queries import read_query
 from app.replies import ERRORS_LISTED, JSON
 from app.settings import Settings
 from app.visits import visit_of
-from hammerprice.answering import answer
-from hammerprice.answers import Answers
-from hammerprice.dependence import partial_dependence
+from hammerprice.answers.answering import answer
+from hammerprice.answers.dependence import partial_dependence
+from hammerprice.answers.results import Answers
 from hammerprice.errors import InvalidRows, Problem, TooLarge
 from hammerprice.lots import Lots
 from hammerprice.model import Model, Rows

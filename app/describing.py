@@ -12,8 +12,8 @@ from app.metrics import Metrics
 from app.queries import LabelSearch, Options, read_query
 from app.replies import Busy, json_reply
 from app.shelf import Holding
-from hammerprice.answers import Record
-from hammerprice.descriptions import describe_versions, search_labels
+from hammerprice.answers.descriptions import describe_versions, search_labels
+from hammerprice.answers.results import Record
 from hammerprice.errors import HammerpriceError, InvalidOption
 from hammerprice.model import Model
 

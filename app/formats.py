@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import orjson
 
 from app.replies import CSV, JSON, PARQUET
-from hammerprice.answers import Answers
-from hammerprice.echo import Echoed
+from hammerprice.answers.echo import Echoed
+from hammerprice.answers.results import Answers
 from hammerprice.tables.table import SkippedLine
 
 

@@ -13,8 +13,8 @@ from prometheus_client.registry import Collector
 
 from app.shelf import Shelf
 from app.visits import Visit
-from hammerprice.doubts import Doubts
 from hammerprice.model import Model
+from hammerprice.parts.doubts import Doubts
 
 LATENCIES = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 SECONDS_A_DAY = 86_400

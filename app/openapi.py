@@ -14,8 +14,8 @@ from app import shapes
 from app.access import PROBES
 from app.queries import Choice, LabelSearch, Options
 from app.replies import CSV, JSON, PARQUET, PROBLEM, STATUSES
-from hammerprice.answers import Record
-from hammerprice.descriptions import LABELS_LISTED
+from hammerprice.answers.descriptions import LABELS_LISTED
+from hammerprice.answers.results import Record
 from hammerprice.model import Model
 from hammerprice.questions import (
     ComparablesQuestion,

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from hammerprice import errors
-from hammerprice.answers import problem_record
+from hammerprice.answers.results import problem_record
 
 JSON, CSV, PARQUET = "application/json", "text/csv", "application/vnd.apache.parquet"
 PROBLEM = "application/problem+json"

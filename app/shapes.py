@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hammerprice.evaluation import Evaluation, Importance
+from hammerprice.parts.evaluation import Evaluation, Importance
 from hammerprice.schema import Kind, Link, Value
 
 Curve = list[float] | list[list[float]]  # with two features, a matrix

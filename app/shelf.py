@@ -12,9 +12,9 @@ from app.logs import log
 from app.queries import Choice
 from app.replies import Busy
 from app.settings import Settings
-from hammerprice.answering import answer
+from hammerprice.answers.answering import answer
+from hammerprice.answers.dependence import partial_dependence
 from hammerprice.bundle import MANIFEST
-from hammerprice.dependence import partial_dependence
 from hammerprice.errors import DamagedBundle, HammerpriceError
 from hammerprice.model import Model
 from hammerprice.questions import (

@@ -17,8 +17,8 @@ from benchmarks.processes import HAMMERPRICE, peer_python, run
 from benchmarks.promises import Figure, read_text
 from benchmarks.results import Unavailable
 from hammerprice.arrays import Floats
-from hammerprice.evaluation import Accuracy
 from hammerprice.model import Model
+from hammerprice.parts.evaluation import Accuracy
 from hammerprice.registry import Registry
 from hammerprice.tables.table import Table
 from training.judging.audit import audit

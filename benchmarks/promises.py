@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hammerprice.evaluation import Accuracy
+from hammerprice.answers.predictions import Predictions, predict
 from hammerprice.model import Model
-from hammerprice.predictions import Predictions, predict
+from hammerprice.parts.evaluation import Accuracy
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.table import Table
 from training.judging.audit import audit

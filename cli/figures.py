@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cli.terminal import show_table
-from hammerprice.evaluation import Accuracy
+from hammerprice.parts.evaluation import Accuracy
 
 
 def figure(value: float, sign: str = "", places: int = 3) -> str:

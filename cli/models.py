@@ -24,7 +24,7 @@ def _open(models: Path) -> "Registry":
 @app.command("list")
 def list_versions(models: Models = DEFAULT_MODELS) -> None:
     """Every version of every model."""
-    from hammerprice.descriptions import describe_versions
+    from hammerprice.answers.descriptions import describe_versions
 
     registry, rows = _open(models), []
     for name in registry.names():
@@ -50,7 +50,7 @@ def show(
     models: Models = DEFAULT_MODELS,
 ) -> None:
     """What a version was trained on, what it accepts and how it was judged. Checks its files too."""
-    from hammerprice.descriptions import describe_schema, describe_version
+    from hammerprice.answers.descriptions import describe_schema, describe_version
 
     registry = _open(models)
     loaded = registry.load(model, version)

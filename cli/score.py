@@ -11,7 +11,7 @@ from cli.terminal import err, plain, warn
 from hammerprice.errors import InvalidOption
 
 if TYPE_CHECKING:
-    from hammerprice.scoring import Scorer
+    from hammerprice.answers.scoring import Scorer
 
 SOME_ROWS_BAD = 3  # the exit status; 1 is for a run that wrote nothing, and 2 for a wrong option
 
@@ -47,9 +47,9 @@ def score(
     models: Models = DEFAULT_MODELS,
 ) -> None:
     """Price every row of a file. A bad row keeps its place with its error, and the exit status is 3."""
+    from hammerprice.answers.scoring import Scorer
     from hammerprice.questions import ExplainQuestion, PriceQuestion
     from hammerprice.registry import Registry
-    from hammerprice.scoring import Scorer
 
     if explain and submission:
         raise InvalidOption("A submission has two columns only. Leave out --explain or --submission.")

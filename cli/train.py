@@ -14,8 +14,8 @@ from cli.terminal import err, say, warn
 from hammerprice.errors import DamagedBundle, InvalidOption
 
 if TYPE_CHECKING:
-    from hammerprice.evaluation import Evaluation
     from hammerprice.model import Model
+    from hammerprice.parts.evaluation import Evaluation
     from hammerprice.registry import Registry
     from training.sales import Sales
 

@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from hammerprice.completion import Completion
 from hammerprice.ensemble import Ensemble
 from hammerprice.errors import DamagedBundle, InvalidOption
-from hammerprice.features import Features
-from hammerprice.history import History
-from hammerprice.intervals import Calibration
-from hammerprice.manifest import Manifest
 from hammerprice.model import Model
+from hammerprice.parts.completion import Completion
+from hammerprice.parts.features import Features
+from hammerprice.parts.history import History
+from hammerprice.parts.intervals import Calibration
+from hammerprice.parts.manifest import Manifest
 
 # To raise the format: add one here, convert the older one as it is read, and add a bundle of the new
 # format beside the released ones in tests/library/bundles. Those are never rewritten.

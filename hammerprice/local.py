@@ -7,9 +7,9 @@ import orjson
 import pandas as pd
 import pyarrow as pa
 
-from hammerprice.answering import answer
-from hammerprice.dependence import partial_dependence
-from hammerprice.descriptions import describe_importance, describe_schema, search_labels
+from hammerprice.answers.answering import answer
+from hammerprice.answers.dependence import partial_dependence
+from hammerprice.answers.descriptions import describe_importance, describe_schema, search_labels
 from hammerprice.model import Model, Rows
 from hammerprice.notebook import Appraiser
 from hammerprice.questions import CurveQuestion, RowQuestion

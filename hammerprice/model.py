@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Matrix
-from hammerprice.census import example_row, take_census
-from hammerprice.completion import Completed, Completion
-from hammerprice.doubts import Doubts, Inspector
 from hammerprice.ensemble import Ensemble
-from hammerprice.entries import Entries
-from hammerprice.evaluation import Evaluation
-from hammerprice.features import Features
-from hammerprice.grids import Surveyor
-from hammerprice.history import INDEXED_TREES, History
-from hammerprice.intervals import Calibration
 from hammerprice.lots import LotReader, Lots
-from hammerprice.manifest import Manifest, Provenance
+from hammerprice.parts.census import example_row, take_census
+from hammerprice.parts.completion import Completed, Completion
+from hammerprice.parts.doubts import Doubts, Inspector
+from hammerprice.parts.entries import Entries
+from hammerprice.parts.evaluation import Evaluation
+from hammerprice.parts.features import Features
+from hammerprice.parts.grids import Surveyor
+from hammerprice.parts.history import INDEXED_TREES, History
+from hammerprice.parts.intervals import Calibration
+from hammerprice.parts.manifest import Manifest, Provenance
 from hammerprice.questions import Question, RowQuestion
 from hammerprice.schema import Schema, Value
 from hammerprice.tables.table import Table

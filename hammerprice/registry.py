@@ -15,8 +15,8 @@ from pydantic import BaseModel, ValidationError
 
 from hammerprice.bundle import read_bundle, read_manifest, write_bundle
 from hammerprice.errors import DamagedBundle, HammerpriceError, InvalidOption, UnknownModel
-from hammerprice.manifest import Manifest
 from hammerprice.model import Model
+from hammerprice.parts.manifest import Manifest
 from hammerprice.suggestions import did_you_mean
 from hammerprice.values import quote
 

@@ -6,8 +6,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from hammerprice.manifest import Provenance
 from hammerprice.model import Model
+from hammerprice.parts.manifest import Provenance
 from training.fitting import fit_lineup
 from training.judging.backtests import Backtest, choose_weights, run_backtest
 from training.judging.calibration import calibrate, column_worth

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from hammerprice.arrays import Floats
-from hammerprice.features import DAYS_A_YEAR
+from hammerprice.parts.features import DAYS_A_YEAR
 from training.diagnosis.redundancy import Likeness
 from training.diagnosis.shift import shift_within
 from training.judging.backtests import Backtest, choose_weights, run_backtest

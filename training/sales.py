@@ -11,17 +11,24 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.errors import InvalidRows, Problem, UnfitData
-from hammerprice.features import DAYS_A_YEAR
 from hammerprice.lots import LotReader, Lots, read_cells
+from hammerprice.parts.features import DAYS_A_YEAR
 from hammerprice.schema import Column, Schema, Target, Value
 from hammerprice.tables.lookup import Lookup
 from hammerprice.tables.reading import read_table
 from hammerprice.tables.table import RawColumn, Table
 from hammerprice.values import DecimalMark, quote
-from training.inference import ALWAYS_BLANK, DROPPED, Inferred, infer_columns
+from training.loading.inference import ALWAYS_BLANK, DROPPED, Inferred, infer_columns
+from training.loading.sources import (
+    Sources,
+    all_shipped,
+    fit_recipe,
+    names_in,
+    recognised_recipe,
+    require_columns,
+)
+from training.loading.targets import choose_link, has_target, yes_no_labels
 from training.recipe import ColumnRecipe, Recipe, load_recipe
-from training.sources import Sources, all_shipped, fit_recipe, names_in, recognised_recipe, require_columns
-from training.targets import choose_link, has_target, yes_no_labels
 
 LINES_SHOWN = 5
 FEWEST_RECENT = 100  # sales; a window that holds fewer is widened

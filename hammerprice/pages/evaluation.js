@@ -1,4 +1,4 @@
-// Draws an Evaluation (hammerprice/evaluation.py): for the dashboard, `/report` and `hammerprice report` alike.
+// Draws an Evaluation (hammerprice/parts/evaluation.py): for the dashboard, `/report` and `hammerprice report` alike.
 (() => {
   const { el, fill, card, figures, table, bars, empty, chart, plain, colours } = Hammerprice;
   const { amounts, count, percent, signed, wholePercent } = Hammerprice;

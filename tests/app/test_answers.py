@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from hammerprice.answering import answer
-from hammerprice.dependence import partial_dependence
+from hammerprice.answers.answering import answer
+from hammerprice.answers.dependence import partial_dependence
 from hammerprice.questions import ComparablesQuestion, CurveQuestion, ExplainQuestion, PriceQuestion
 
 PARQUET = "application/vnd.apache.parquet"

@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from hammerprice.answering import answer
+from hammerprice.answers.answering import answer
 from hammerprice.questions import PriceQuestion
 from hammerprice.registry import Registry
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import hammerprice
-from hammerprice.evaluation import Evaluation
+from hammerprice.parts.evaluation import Evaluation
 from tests.browser.reading import KEY, MARKUP, SIZE, TOWN, card, figure, traces, upload
 
 

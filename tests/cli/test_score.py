@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from cli.main import app
+from hammerprice.answers.predictions import predict
 from hammerprice.errors import HammerpriceError
-from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables import arrow, text
 

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from hammerprice.answering import answer
+from hammerprice.answers.answering import answer
 from hammerprice.bundle import FORMAT, read_bundle
 from hammerprice.errors import DamagedBundle
 from hammerprice.questions import ComparablesQuestion, ExplainQuestion, PriceQuestion
@@ -104,7 +104,7 @@ def test_a_wrong_array_is_refused_or_harmless(bundle, lots):
 
 def test_a_json_row_is_priced_without_pandas_or_a_learner(registry_folder):
     script = (
-        "import sys; from hammerprice.registry import Registry; from hammerprice.answering import *\n"
+        "import sys; from hammerprice.registry import Registry; from hammerprice.answers.answering import *\n"
         "model = Registry(sys.argv[1]).load()\n"
         "predict(model, [model.manifest.example], PriceQuestion()).document()\n"
         "print(sorted({'pandas', 'pyarrow', 'sklearn'} & set(sys.modules)))"

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.comparables import find_comparables
-from hammerprice.dependence import partial_dependence
+from hammerprice.answers.comparables import find_comparables
+from hammerprice.answers.dependence import partial_dependence
 from hammerprice.errors import InvalidOption
-from hammerprice.history import History
+from hammerprice.parts.history import History
 from hammerprice.questions import ComparablesQuestion, CurveQuestion
 
 

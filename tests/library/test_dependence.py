@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.dependence import partial_dependence
+from hammerprice.answers.dependence import partial_dependence
+from hammerprice.answers.predictions import predict
 from hammerprice.errors import InvalidOption, TooLarge
-from hammerprice.predictions import predict
 from hammerprice.questions import CurveQuestion, PriceQuestion
 from training.simulator import effects
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hammerprice.answering import answer
+from hammerprice.answers.answering import answer
 from hammerprice.errors import InvalidOption
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.reading import read_table

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hammerprice.answers.explanations import explain
+from hammerprice.answers.predictions import predict
 from hammerprice.ensemble import Ensemble
-from hammerprice.explanations import explain
-from hammerprice.predictions import predict
 from hammerprice.questions import ExplainQuestion, PriceQuestion
 from hammerprice.schema import Column, Target
 from hammerprice.wording import money, summary

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.completion import base_of
-from hammerprice.features import Feature, Features, Rule
+from hammerprice.parts.completion import base_of
+from hammerprice.parts.features import Feature, Features, Rule
 from hammerprice.schema import UNSEEN, Column, Schema, Target
 
 SCHEMA = Schema(

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import hammerprice
-from hammerprice.predictions import predict
+from hammerprice.answers.predictions import predict
 from hammerprice.questions import PriceQuestion
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hammerprice.answers.predictions import predict
 from hammerprice.errors import InvalidOption, InvalidRows
-from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.reading import read_table
 

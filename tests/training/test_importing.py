@@ -9,8 +9,8 @@ from sklearn import ensemble
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
+from hammerprice.answers.predictions import predict
 from hammerprice.errors import InvalidOption, InvalidRows, UnfitData, UnreadableFile
-from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.reading import read_table
 from training.importing.adoption import adopt

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
+from hammerprice.answers.predictions import predict
 from hammerprice.ensemble import threads
 from hammerprice.errors import InvalidOption, UnfitData
-from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.registry import Registry
 from hammerprice.tables.table import Table

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.predictions import predict
+from hammerprice.answers.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.table import Table
 from training.judging.audit import audit

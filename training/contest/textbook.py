@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from hammerprice.arrays import Floats, Matrix
 from hammerprice.ensemble import Ensemble
-from hammerprice.history import evenly
+from hammerprice.parts.history import evenly
 from training.contest.heats import Fitted, Unsuited
 from training.contest.scaling import Scaling
 from training.learners import LEARNERS

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hammerprice.history import evenly
 from hammerprice.model import Model
+from hammerprice.parts.history import evenly
 from hammerprice.schema import Column
 from training.diagnosis import baselines, learning, misses
 from training.diagnosis.baselines import Branch, Errors

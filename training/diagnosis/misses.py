@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from hammerprice.evaluation import Accuracy
+from hammerprice.parts.evaluation import Accuracy
 from hammerprice.schema import Column, Target, Value
 from training.judging import metrics
 from training.judging.metrics import Outcomes

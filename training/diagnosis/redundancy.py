@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from hammerprice.arrays import Floats, Matrix
-from hammerprice.history import evenly
+from hammerprice.parts.history import evenly
 from training.diagnosis.ranks import LabelMeans
 from training.judging.chance import resampled_errors
 from training.judging.metrics import error_of

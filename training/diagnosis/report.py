@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hammerprice.descriptions import describe_schema
+from hammerprice.answers.descriptions import describe_schema
 from hammerprice.values import format_day
 from training.diagnosis.examination import Examination
 from training.diagnosis.findings import findings_of

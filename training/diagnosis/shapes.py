@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 from scipy.cluster import hierarchy
 
+from hammerprice.answers.dependence import partial_dependence
 from hammerprice.arrays import Cells, Floats, Mask
-from hammerprice.dependence import partial_dependence
-from hammerprice.history import evenly
 from hammerprice.model import Model
+from hammerprice.parts.history import evenly
 from hammerprice.questions import CurveQuestion
 from hammerprice.schema import Column, Schema, Value
 from training.diagnosis.baselines import MOST_LABELS

@@ -8,8 +8,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.errors import UnfitData
-from hammerprice.history import evenly
 from hammerprice.model import Model, Rows
+from hammerprice.parts.history import evenly
 from hammerprice.questions import Question
 from hammerprice.schema import UNSEEN, Column, Schema
 from hammerprice.wording import spoken

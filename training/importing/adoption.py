@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hammerprice.answers.predictions import predict
 from hammerprice.arrays import Matrix
 from hammerprice.ensemble import Ensemble
 from hammerprice.errors import UnfitData
-from hammerprice.evaluation import Evaluation, Importance
-from hammerprice.history import evenly
 from hammerprice.model import Model
-from hammerprice.predictions import predict
+from hammerprice.parts.evaluation import Evaluation, Importance
+from hammerprice.parts.history import evenly
 from hammerprice.questions import PriceQuestion
 from hammerprice.schema import Schema
 from hammerprice.tables.table import Table

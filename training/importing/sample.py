@@ -12,9 +12,9 @@ from hammerprice.schema import Column, Link, Schema, Target
 from hammerprice.tables.table import Table
 from hammerprice.values import DecimalMark, is_blank, name_key
 from training.importing.forest import Forest
+from training.loading.sources import require_columns
 from training.recipe import Recipe
 from training.sales import Sales
-from training.sources import require_columns
 
 TRUTHS = ("false", "true")  # as pandas writes the columns of `get_dummies`
 UNREAD = "not read by the forest"

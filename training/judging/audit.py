@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hammerprice.answers.predictions import Predictions, predict
 from hammerprice.arrays import Floats, Integers, Mask
 from hammerprice.errors import InvalidOption, InvalidRows, UnfitData
-from hammerprice.evaluation import Accuracy
 from hammerprice.lots import Lots, read_cells
 from hammerprice.model import Model
-from hammerprice.predictions import Predictions, predict
+from hammerprice.parts.evaluation import Accuracy
 from hammerprice.questions import PriceQuestion
 from hammerprice.schema import Column
 from hammerprice.suggestions import did_you_mean
@@ -20,7 +20,7 @@ from hammerprice.tables.table import Table
 from hammerprice.values import DecimalMark, is_blank, label_key, name_key, parse_label
 from training.judging import metrics
 from training.judging.metrics import Outcomes
-from training.targets import has_target
+from training.loading.targets import has_target
 
 MOST_SLICES = 5_000
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hammerprice.arrays import Floats
-from hammerprice.completion import Completed
 from hammerprice.ensemble import Scores
+from hammerprice.parts.completion import Completed
 from training.fitting import Fit, blend_weights, fit_lineup
 from training.judging.splits import Split
 from training.preparing.masking import masked

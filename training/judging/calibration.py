@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.linear_model import GammaRegressor
 
 from hammerprice.arrays import Cells, Floats, Integers
-from hammerprice.features import DAYS_A_YEAR
-from hammerprice.history import evenly
-from hammerprice.intervals import Calibration, Gauge
+from hammerprice.parts.features import DAYS_A_YEAR
+from hammerprice.parts.history import evenly
+from hammerprice.parts.intervals import Calibration, Gauge
 from training.fitting import Fit
 from training.judging.backtests import Backtest
 from training.sales import Sales

@@ -6,9 +6,9 @@ import numpy as np
 
 from hammerprice.arrays import Floats, Integers
 from hammerprice.ensemble import Ensemble
-from hammerprice.evaluation import Importance
-from hammerprice.features import Features
-from hammerprice.history import evenly
+from hammerprice.parts.evaluation import Importance
+from hammerprice.parts.features import Features
+from hammerprice.parts.history import evenly
 from hammerprice.schema import Schema
 from training.judging.backtests import Backtest
 from training.judging.metrics import error_of

@@ -4,7 +4,7 @@ import numpy as np
 
 from hammerprice.arrays import Floats, Integers
 from hammerprice.errors import UnfitData
-from hammerprice.history import evenly
+from hammerprice.parts.history import evenly
 from training.sales import Sales
 
 LEAK = 0.88  # R²; honest columns of the real files reach 0.73

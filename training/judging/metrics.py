@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from hammerprice.arrays import Floats, Mask
-from hammerprice.evaluation import Accuracy
-from hammerprice.intervals import GRADES
+from hammerprice.parts.evaluation import Accuracy
+from hammerprice.parts.intervals import GRADES
 from hammerprice.schema import Column, Target
 from hammerprice.values import format_day
 

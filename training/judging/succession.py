@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hammerprice.answers.predictions import predict
 from hammerprice.arrays import Floats, Integers, Mask
 from hammerprice.model import Model
-from hammerprice.predictions import predict
 from hammerprice.questions import PriceQuestion
 from hammerprice.schema import Column
 from hammerprice.tables.table import RawColumn, Table

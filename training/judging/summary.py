@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hammerprice.arrays import Floats
-from hammerprice.evaluation import Evaluation
+from hammerprice.parts.evaluation import Evaluation
 from training.fitting import Fit
 from training.judging import metrics
 from training.judging.backtests import Backtest, choose_weights

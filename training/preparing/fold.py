@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask, Matrix
-from hammerprice.completion import Completed, Completion
 from hammerprice.ensemble import Ensemble, Member
-from hammerprice.features import Features
+from hammerprice.parts.completion import Completed, Completion
+from hammerprice.parts.features import Features
 from hammerprice.schema import UNSEEN, Schema
 from training.preparing.masking import masked
 from training.preparing.plan import Planned, build_features, plan_features

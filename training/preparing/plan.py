@@ -9,7 +9,7 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats
 from hammerprice.errors import InvalidOption
-from hammerprice.features import CURVE_KNOTS, DAYS_A_YEAR, Feature, Features, Rule, table_size
+from hammerprice.parts.features import CURVE_KNOTS, DAYS_A_YEAR, Feature, Features, Rule, table_size
 from hammerprice.schema import Column, Schema
 from training.recipe import ColumnRecipe, Recipe
 

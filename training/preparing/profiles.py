@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
-from hammerprice.completion import Completion
+from hammerprice.parts.completion import Completion
 from hammerprice.schema import Schema
 from training.preparing.ranges import overall_range, usual_ranges
 from training.sales import Sales

@@ -13,7 +13,7 @@ import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Matrix
 from hammerprice.ensemble import Member
-from hammerprice.features import DAYS_A_YEAR, Rule
+from hammerprice.parts.features import DAYS_A_YEAR, Rule
 from hammerprice.schema import Schema
 from hammerprice.values import label_key
 from training import additive

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.comparables import find_comparables
+from hammerprice.answers.comparables import find_comparables
+from hammerprice.answers.predictions import predict
 from hammerprice.errors import UnfitData
-from hammerprice.predictions import predict
 from hammerprice.questions import ComparablesQuestion, PriceQuestion
 from training import pruning
 from training.pipeline import train

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hammerprice.dependence import partial_dependence
+from hammerprice.answers.dependence import partial_dependence
 from hammerprice.questions import CurveQuestion
 from training.diagnosis import examination
 from training.diagnosis.examination import examine

@@ -10,13 +10,13 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
+from hammerprice.answers.echo import added_columns, after_own_columns
+from hammerprice.answers.explanations import explain
+from hammerprice.answers.predictions import Predictions, predict
 from hammerprice.arrays import Mask
-from hammerprice.echo import added_columns, after_own_columns
 from hammerprice.ensemble.threads import thread_count
 from hammerprice.errors import PROBLEMS_SHOWN, InvalidOption, Problem, UnreadableFile
-from hammerprice.explanations import explain
 from hammerprice.model import Model
-from hammerprice.predictions import Predictions, predict
 from hammerprice.questions import ExplainQuestion, PriceQuestion
 from hammerprice.schema import Column
 from hammerprice.tables.arrow import arrow_array

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hammerprice.answers import Answers, Record
+from hammerprice.answers.results import Answers, Record
 from hammerprice.arrays import Floats, Integers, Mask
 from hammerprice.errors import InvalidOption
-from hammerprice.intervals import GRADES
 from hammerprice.model import Model, Rows
+from hammerprice.parts.intervals import GRADES
 from hammerprice.questions import PriceQuestion
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hammerprice.arrays import Floats, Integers, Matrix
-from hammerprice.features import Feature, Rule
 from hammerprice.jit import kernel
+from hammerprice.parts.features import Feature, Rule
 from hammerprice.schema import Column, Schema
 
 

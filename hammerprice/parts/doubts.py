@@ -8,10 +8,10 @@ from typing import TypedDict
 import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
-from hammerprice.completion import Completed, Completion
 from hammerprice.jit import kernel
 from hammerprice.lots import Lots
-from hammerprice.manifest import Manifest
+from hammerprice.parts.completion import Completed, Completion
+from hammerprice.parts.manifest import Manifest
 from hammerprice.schema import Schema, Value
 from hammerprice.suggestions import did_you_mean
 from hammerprice.values import format_day, quote

@@ -1,11 +1,11 @@
 """From any question about rows to its answer."""
 
-from hammerprice.answers import Answers
-from hammerprice.comparables import find_comparables
-from hammerprice.echo import Echoed
-from hammerprice.explanations import explain
+from hammerprice.answers.comparables import find_comparables
+from hammerprice.answers.echo import Echoed
+from hammerprice.answers.explanations import explain
+from hammerprice.answers.predictions import predict
+from hammerprice.answers.results import Answers
 from hammerprice.model import Model, Rows
-from hammerprice.predictions import predict
 from hammerprice.questions import ComparablesQuestion, ExplainQuestion, PriceQuestion, RowQuestion
 
 

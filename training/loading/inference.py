@@ -24,7 +24,7 @@ from hammerprice.values import (
     quote,
     unit_of,
 )
-from training.notation import DAY_ORDERS, MARKS, readings, settle_day_order, settle_decimals
+from training.loading.notation import DAY_ORDERS, MARKS, readings, settle_day_order, settle_decimals
 from training.recipe import ColumnRecipe, Recipe
 
 IDENTIFIER, ALWAYS_BLANK, DROPPED = "identifier", "always blank", "dropped"

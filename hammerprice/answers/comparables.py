@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hammerprice.answers import Answers, Record, id_array, text_array
+from hammerprice.answers.results import Answers, Record, id_array, text_array
 from hammerprice.arrays import Integers
 from hammerprice.errors import InvalidOption
-from hammerprice.history import Neighbours
 from hammerprice.lots import read_id
 from hammerprice.model import Model, Rows
+from hammerprice.parts.history import Neighbours
 from hammerprice.questions import ComparablesQuestion
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hammerprice.answers import Record
+from hammerprice.answers.results import Record
 from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.errors import InvalidOption, TooLarge
-from hammerprice.grids import Survey, matching
-from hammerprice.history import evenly
 from hammerprice.model import Model, Rows
+from hammerprice.parts.grids import Survey, matching
+from hammerprice.parts.history import evenly
 from hammerprice.questions import CurveQuestion
 
 BAND = 0.8

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from hammerprice.arrays import Arrays, Cells, Floats, Integers, Mask, frozen
-from hammerprice.completion import Completed, Completion
 from hammerprice.ensemble import Scores
 from hammerprice.errors import DamagedBundle
-from hammerprice.features import DAYS_A_YEAR
 from hammerprice.jit import kernel
+from hammerprice.parts.completion import Completed, Completion
+from hammerprice.parts.features import DAYS_A_YEAR
 from hammerprice.schema import UNSEEN
 
 GRADES = ("high", "medium", "low")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hammerprice.answers import Record
+from hammerprice.answers.predictions import Predictions
+from hammerprice.answers.results import Record
 from hammerprice.errors import InvalidOption
 from hammerprice.model import Rows
-from hammerprice.predictions import Predictions
 from hammerprice.schema import Value
 from hammerprice.tables.table import Table
 from hammerprice.values import name_key

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
-from hammerprice.census import RECENT_SALES
 from hammerprice.errors import InvalidOption, TooLarge
-from hammerprice.history import History, evenly
+from hammerprice.parts.census import RECENT_SALES
+from hammerprice.parts.history import History, evenly
 from hammerprice.questions import CurveQuestion
 from hammerprice.schema import UNSEEN, Column, Schema
 from hammerprice.values import Unreadable, quote

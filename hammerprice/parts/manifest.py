@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hammerprice.census import Tally
-from hammerprice.evaluation import Evaluation
-from hammerprice.features import Feature
+from hammerprice.parts.census import Tally
+from hammerprice.parts.evaluation import Evaluation
+from hammerprice.parts.features import Feature
 from hammerprice.schema import Schema, Value
 
 

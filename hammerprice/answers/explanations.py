@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hammerprice.answers import Answers, Record, text_array
+from hammerprice.answers.results import Answers, Record, text_array
 from hammerprice.arrays import Floats, Integers
 from hammerprice.model import Model, Rows
 from hammerprice.questions import ExplainQuestion

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from hammerprice.answers import Record
-from hammerprice.census import Tally
+from hammerprice.answers.results import Record
 from hammerprice.errors import DamagedBundle, UnknownModel
-from hammerprice.manifest import Manifest
 from hammerprice.model import Model
+from hammerprice.parts.census import Tally
+from hammerprice.parts.manifest import Manifest
 from hammerprice.registry import Registry
 from hammerprice.schema import Column
 from hammerprice.values import format_day, label_key

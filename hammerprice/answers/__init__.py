@@ -1,0 +1,1 @@
+"""What a model answers: prices, explanations, curves, comparables and descriptions of itself."""

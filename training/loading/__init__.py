@@ -1,0 +1,1 @@
+"""What `training.sales` needs to turn files into sales."""
