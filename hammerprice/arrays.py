@@ -15,7 +15,7 @@ Arrays = Mapping[str, NDArray[Any]]  # a part of a bundle, by file name
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    """A read-only view. To numba that is the type of a bundle's mapped array, so one compilation serves both."""
+    """A read-only view. To numba a mapped array has this type too, so one compilation serves both."""
     view = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
