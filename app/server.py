@@ -86,6 +86,7 @@ def _build(settings: Settings) -> ASGIApp:
 
     app = create_app(settings)
     gc.freeze()
+    gc.set_threshold(50_000)  # at the default, a large answer is searched many times while it is built
     gc.enable()
     sys.setswitchinterval(SWITCH_SECONDS)
     return app

@@ -78,17 +78,17 @@ def read_id(value: object) -> Value:
     """An id as it was given, except that a whole number is one whichever format carried it."""
     if type(value) is int and abs(value) < 10**ID_DIGITS:
         return value
-    if isinstance(value, float) and math.isfinite(value):
+    if isinstance(value, str):
+        text = value.strip()
+    elif isinstance(value, float) and math.isfinite(value):
         return plain_number(value)
-    text = value.strip() if isinstance(value, str) else parse_label(value)
-    if not text:
-        return None
+    else:
+        text = parse_label(value) or ""
+    if text.isdigit() and text.isascii() and len(text) <= ID_DIGITS and (text[0] != "0" or text == "0"):
+        return int(text)
     if len(text) > MAX_LABEL_LENGTH:
         raise Unreadable(f"The id is longer than {MAX_LABEL_LENGTH:,} characters. Shorten it.")
-    is_whole = (
-        text.isascii() and text.isdigit() and len(text) <= ID_DIGITS and (text[0] != "0" or text == "0")
-    )
-    return int(text) if is_whole else text
+    return text or None
 
 
 class _UnseenLabel(Exception):

@@ -47,7 +47,7 @@ class Comparables(Answers):
                 sales[sale]["date"] = column.show(cell)
             else:
                 sales[sale]["differences"][column.name] = column.show(cell)
-        records: list[Record] = [{"comparables": []} for _ in range(len(self.prepared.lots))]
+        records: list[Record] = [{"id": None, "comparables": []} for _ in range(len(self.prepared.lots))]
         for row, record in zip(rows.tolist(), sales, strict=True):
             records[row]["comparables"].append(record)
         return records

@@ -25,6 +25,8 @@ class Explanations(Answers):
     prediction: Floats
     base: float
     contributions: Floats  # (rows, entries), on the score's scale
+    order: Integers  # (rows, entries): largest contribution first
+    cells: Floats  # (rows, entries): what each entry stood at
     worth: Floats  # (rows,): the amount that one unit of contribution stands for
 
     def document(self) -> Record:
@@ -32,46 +34,34 @@ class Explanations(Answers):
 
     def amounts(self) -> dict[str, Floats]:
         """Each entry's amount in every row, by the entry's name."""
-        names = (column.name for column in self.model.entries.columns)
-        return dict(zip(names, np.ascontiguousarray(self.contributions.T * self.worth), strict=True))
+        amounts = np.ascontiguousarray(self.contributions.T * self.worth)
+        return dict(zip(self.model.entries.names, amounts, strict=True))
 
     def _records(self) -> list[Record]:
-        entries, target, prepared = self.model.entries, self.model.schema.target, self.prepared
-        columns, is_log, top = entries.columns, target.link == "log", self.question.top
-        parts = (
-            self.prediction,
-            self.worth,
-            self.contributions,
-            np.argsort(-np.abs(self.contributions), axis=1, kind="stable"),
-            entries.cells(prepared.completed.cells, prepared.matrix),
-        )
+        names, labels = self._names
+        is_log = self.model.schema.target.link == "log"
+        order, shares = self._lines()
+        parts = (self.prediction, self.worth, order, shares, self.cells)
         records = []
-        for row, (prediction, worth, shares, order, cells) in enumerate(
+        for row, (prediction, worth, entries, own, cells) in enumerate(
             zip(*(p.tolist() for p in parts), strict=True)
         ):
-            values = self._values(row, cells)
-            lines = [(columns[at].name, columns[at].label, values[at], shares[at]) for at in order[:top]]
-            if len(lines) < len(order):
-                lines.append((REST, REST_LABEL, None, sum(shares[at] for at in order[top:])))
-            reasons = [
-                (columns[at].label, values[at], shares[at] * worth)
-                for at in order[:REASONS_IN_SUMMARY]
-                if abs(shares[at]) > max(LEAST_REASON * abs(shares[order[0]]), 1e-12)
-            ]
+            values = self._values(row, entries, cells)
             contributions = [
                 {
-                    "feature": name,
-                    "label": label,
+                    "feature": names[entry],
+                    "label": labels[entry],
                     "value": value,
                     "contribution": share,
                     "factor": math.exp(share) if is_log else None,
                     "amount": share * worth,
                 }
-                for name, label, value, share in lines
+                for entry, value, share in zip(entries, values, own, strict=True)
             ]
-            sentence = summary(target, prediction, self.base, reasons)
+            sentence = self._summary(row, cells)
             records.append(
                 {
+                    "id": None,
                     "prediction": prediction,
                     "base": self.base,
                     "summary": sentence,
@@ -80,29 +70,70 @@ class Explanations(Answers):
             )
         return records
 
-    def _values(self, row: int, cells: list[float]) -> list[Value]:
-        entries = self.model.entries
-        values = [column.show(cell) for column, cell in zip(entries.columns, cells, strict=True)]
-        for column, label in self.prepared.lots.unseen.get(row, {}).items():
-            for entry in np.flatnonzero(entries.sources == column):
-                values[entry] = label
-        return values
-
     def _columns(self) -> tuple[Integers, Mapping[str, Any]]:
-        records = self._records()
-        lines = [line for record in records for line in record["contributions"]]
-        rows = np.repeat(np.arange(len(records)), [len(record["contributions"]) for record in records])
+        (names, labels), (order, shares) = self._names, self._lines()
+        rows = np.arange(len(order)).repeat(order.shape[1])
+        factor = {"factor": np.exp(shares.ravel())} if self.model.schema.target.link == "log" else {}
+        summaries = [self._summary(row, cells) for row, cells in enumerate(self.cells.tolist())]
         return rows, {
             "prediction": self.prediction[rows],
             "base": np.full(len(rows), self.base),
-            **{name: text_array([line[name] for line in lines]) for name in ("feature", "label", "value")},
-            **{
-                name: np.array([line[name] for line in lines], np.float64)
-                for name in ("contribution", "factor", "amount")
-                if name != "factor" or self.model.schema.target.link == "log"
-            },
-            "summary": text_array([record["summary"] for record in records]).take(rows),
+            "feature": text_array(names).take(order.ravel()),
+            "label": text_array(labels).take(order.ravel()),
+            "value": self._value_texts(order),
+            "contribution": shares.ravel(),
+            **factor,
+            "amount": (shares * self.worth[:, None]).ravel(),
+            "summary": text_array(summaries).take(rows),
         }
+
+    @property
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Each entry's name and label, and last those of the rest."""
+        return [*self.model.entries.names, REST], [*self.model.entries.labels, REST_LABEL]
+
+    def _lines(self) -> tuple[Integers, Floats]:
+        """(rows, lines): each line's entry and contribution, largest first. Entry -1 is the rest."""
+        order, top = self.order, self.question.top
+        shares = self.contributions[np.arange(len(order))[:, None], order]
+        if top is None or top >= order.shape[1]:
+            return order, shares
+        order, shares[:, top] = order[:, : top + 1].copy(), shares[:, top:].cumsum(axis=1)[:, -1]
+        order[:, top] = -1
+        return order, shares[:, : top + 1]
+
+    def _values(self, row: int, entries: list[int], cells: list[float]) -> list[Value]:
+        columns, unseen = self.model.entries.columns, self._unseen(row)
+        return [None if at < 0 else unseen.get(at) or columns[at].show(cells[at]) for at in entries]
+
+    def _unseen(self, row: int) -> dict[int, str]:
+        """The row's unseen labels, by entry."""
+        labels, sources = self.prepared.lots.unseen.get(row), self.model.entries.sources
+        return {at: labels[own] for at, own in enumerate(sources.tolist()) if own in labels} if labels else {}
+
+    def _value_texts(self, order: Integers) -> Any:
+        """What `_values` gives, for all lines at once: each distinct cell of an entry is shown once."""
+        values: list[Value] = [None]
+        places = np.zeros((len(order), len(self.model.entries.columns) + 1), np.int64)
+        for at, column in enumerate(self.model.entries.columns):
+            distinct, inverse = np.unique(self.cells[:, at], return_inverse=True)
+            places[:, at] = len(values) + inverse
+            values += map(column.show, distinct.tolist())
+        for row in self.prepared.lots.unseen:
+            for at, label in self._unseen(row).items():
+                places[row, at] = len(values)
+                values.append(label)
+        return text_array(values).take(np.take_along_axis(places, order, axis=1).ravel())
+
+    def _summary(self, row: int, cells: list[float]) -> str:
+        entries = self.order[row, :REASONS_IN_SUMMARY].tolist()
+        shares, worth = [self.contributions.item(row, at) for at in entries], self.worth.item(row)
+        reasons = [
+            (self.model.entries.labels[at], value, share * worth)
+            for at, value, share in zip(entries, self._values(row, entries, cells), shares, strict=True)
+            if abs(share) > max(LEAST_REASON * abs(shares[0]), 1e-12)
+        ]
+        return summary(self.model.schema.target, self.prediction.item(row), self.base, reasons)
 
 
 def explain(model: Model, rows: Rows, question: ExplainQuestion) -> Explanations:
@@ -117,4 +148,7 @@ def explain(model: Model, rows: Rows, question: ExplainQuestion) -> Explanations
         # The logarithmic mean of prediction and base, (p - b) / (ln p - ln b), which is b where they meet.
         rise = score - ensemble.base
         worth = base * np.divide(np.expm1(rise), rise, out=worth, where=rise != 0)
-    return Explanations(model, prepared, question, target.from_score(score), base, contributions, worth)
+    order = (-np.abs(contributions)).argsort(axis=1, kind="stable")
+    cells = model.entries.cells(prepared.completed.cells, prepared.matrix)
+    prediction = target.from_score(score)
+    return Explanations(model, prepared, question, prediction, base, contributions, order, cells, worth)

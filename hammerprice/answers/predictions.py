@@ -34,6 +34,7 @@ class Predictions(Answers):
         records = []
         for prices, mean, tree_std, grade in zip(*(part.tolist() for part in parts), strict=True):
             record = {
+                "id": None,
                 "prediction": prices[0],
                 "interval": {"level": level, "low": prices[1], "high": prices[2]}
                 if len(prices) > 1

@@ -29,7 +29,7 @@ class Answers(ABC):
 
     @abstractmethod
     def _records(self) -> list[Record]:
-        """Each row's own fields."""
+        """Each row's own fields, in a new dictionary that starts with an `id` still to be set."""
 
     @abstractmethod
     def _columns(self) -> tuple[Integers, Mapping[str, Any]]:
@@ -40,15 +40,11 @@ class Answers(ABC):
 
     def records(self) -> list[Record]:
         lots, doubts = self.prepared.lots, self.prepared.doubts
-        records = [
-            {
-                "id": id_,
-                **own,
-                "assumed": doubts.assumed.get(row, {}),
-                "warnings": doubts.warnings.get(row, []),
-            }
-            for row, (id_, own) in enumerate(zip(lots.ids, self._records(), strict=True))
-        ]
+        records = self._records()
+        for row, (id_, record) in enumerate(zip(lots.ids, records, strict=True)):
+            record["id"] = id_
+            record["assumed"] = doubts.assumed.get(row, {})
+            record["warnings"] = doubts.warnings.get(row, [])
         for row, problems in self._problems().items():
             records[row] = {"id": lots.ids[row], "errors": [problem_record(each) for each in problems]}
         if lots.lines is not None:

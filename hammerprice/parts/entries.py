@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +37,14 @@ class Entries:
                 sources.append(len(schema.columns) + at)
                 columns.append(Column(name, "number", first.title))
         return cls(tuple(columns), np.array(entry_of, np.int64), np.array(sources, np.int64))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [column.label for column in self.columns]
 
     def fold(self, by_feature: Floats) -> Floats:
         """(rows, features) to (rows, entries)."""

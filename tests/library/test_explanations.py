@@ -88,3 +88,14 @@ def test_the_summary_is_one_plain_sentence():
 )
 def test_money_is_rounded_and_carries_its_currency(currency, amount, text):
     assert money(Target(Column("price", "number"), currency=currency), amount) == text
+
+
+@pytest.mark.parametrize("top", [None, 1, 4])
+def test_the_table_says_what_the_records_say(model, lots, top):
+    explained = explain(model, [*lots[:30], lots[0] | {"state": "Texsa"}], ExplainQuestion(top=top))
+    lines = [
+        line | {"summary": each["summary"]} for each in explained.records() for line in each["contributions"]
+    ]
+    for line, found in zip(lines, explained.table().to_pylist(), strict=True):
+        expected = line | {"value": None if line["value"] is None else str(line["value"])}
+        assert {name: found[name] for name in line} == pytest.approx(expected, rel=1e-15)
