@@ -17,7 +17,7 @@ def _percent(share: float | None) -> str | None:
 
 def show_accuracy(heading: str, measure: str, slices: Sequence[Accuracy]) -> None:
     """A figure that no slice has, such as the coverage of a yes/no model, gets no column."""
-    columns = {
+    columns: dict[str, Sequence[str | None]] = {
         heading: [each.label for each in slices],
         "Sales": [f"{each.sales:,}" for each in slices],
         measure[0].upper() + measure[1:]: [figure(each.error) for each in slices],

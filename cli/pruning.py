@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def prune_and_save(sales: "Sales", path: Path) -> "Sales":
+    from hammerprice.saving import check_writable
     from training.judging.metrics import measure_of
     from training.pruning import Step, prune
     from training.recipe import save_recipe
-    from training.saving import check_writable
 
     def show(step: Step) -> None:
         names = f" ({', '.join(step.dropped)})" if step.dropped and step.kept else ""

@@ -23,10 +23,10 @@ def report(
     models: options.UnusedModels = None,
 ) -> None:
     """Find leaks, shift, redundant columns and weak spots. It publishes no model."""
+    from hammerprice.saving import check_writable, write_text
     from training.diagnosis.examination import examine
     from training.diagnosis.findings import findings_of
     from training.diagnosis.report import report_page
-    from training.saving import check_writable, write_text
 
     check_writable(output, ".html")
     for note in sales.notes:

@@ -43,10 +43,10 @@ def tune(
     models: options.UnusedModels = None,
 ) -> None:
     """Search learners and settings, and write the best as a recipe. Run it again to search on."""
+    from hammerprice.saving import check_writable, write_text
     from training.contest import tuning
     from training.contest.workers import hire_workers
     from training.recipe import save_recipe
-    from training.saving import check_writable, write_text
 
     check_writable(output, ".toml")
     page, study = output.with_suffix(".tuning.html"), output.with_suffix(".study")

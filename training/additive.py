@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 from scipy.sparse.linalg import cg
@@ -72,7 +73,9 @@ def quantile_knots(values: Matrix) -> Floats:
 def design(terms: Sequence[Term], matrix: Matrix) -> Any:
     """Sparse (rows, unknowns): a row's weight on each unknown, the intercept first."""
     rows = len(matrix)
-    places, weights, start = [np.zeros(rows, np.int32)], [np.ones(rows)], 1
+    places: list[NDArray[Any]] = [np.zeros(rows, np.int32)]
+    weights: list[NDArray[Any]] = [np.ones(rows)]
+    start = 1
     for term in terms:
         values, count = matrix[:, term.feature].astype(np.float64), len(term.knots)
         blank = np.isnan(values)

@@ -9,9 +9,9 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from hammerprice.errors import InvalidOption
+from hammerprice.saving import write_text
 from hammerprice.schema import Link
 from hammerprice.values import DecimalMark
-from training.saving import write_text
 
 SHIPPED = Path(__file__).parent / "recipes"
 

@@ -1,6 +1,5 @@
 """Why a lot fetches what it does: contributions that lead from the typical price to its own."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -39,11 +38,11 @@ class Explanations(Answers):
 
     def _records(self) -> list[Record]:
         names, labels = self._names
-        is_log = self.model.schema.target.link == "log"
         order, shares = self._lines()
-        parts = (self.prediction, self.worth, order, shares, self.cells)
+        factors = np.exp(shares) if self.model.schema.target.link == "log" else np.full(shares.shape, None)
+        parts = (self.prediction, self.worth, order, shares, factors, self.cells)
         records = []
-        for row, (prediction, worth, entries, own, cells) in enumerate(
+        for row, (prediction, worth, entries, own, times, cells) in enumerate(
             zip(*(p.tolist() for p in parts), strict=True)
         ):
             values = self._values(row, entries, cells)
@@ -53,10 +52,10 @@ class Explanations(Answers):
                     "label": labels[entry],
                     "value": value,
                     "contribution": share,
-                    "factor": math.exp(share) if is_log else None,
+                    "factor": factor,
                     "amount": share * worth,
                 }
-                for entry, value, share in zip(entries, values, own, strict=True)
+                for entry, value, share, factor in zip(entries, values, own, times, strict=True)
             ]
             sentence = self._summary(row, cells)
             records.append(
@@ -93,18 +92,20 @@ class Explanations(Answers):
         return [*self.model.entries.names, REST], [*self.model.entries.labels, REST_LABEL]
 
     def _lines(self) -> tuple[Integers, Floats]:
-        """(rows, lines): each line's entry and contribution, largest first. Entry -1 is the rest."""
+        """(rows, lines): each line's entry and contribution, largest first. The rest is one entry more."""
         order, top = self.order, self.question.top
         shares = self.contributions[np.arange(len(order))[:, None], order]
         if top is None or top >= order.shape[1]:
             return order, shares
         order, shares[:, top] = order[:, : top + 1].copy(), shares[:, top:].cumsum(axis=1)[:, -1]
-        order[:, top] = -1
-        return order, shares[:, : top + 1]
+        order[:, top] = self.order.shape[1]
+        return order, shares[:, : top + 1].copy()
 
     def _values(self, row: int, entries: list[int], cells: list[float]) -> list[Value]:
         columns, unseen = self.model.entries.columns, self._unseen(row)
-        return [None if at < 0 else unseen.get(at) or columns[at].show(cells[at]) for at in entries]
+        return [
+            None if at == len(columns) else unseen.get(at) or columns[at].show(cells[at]) for at in entries
+        ]
 
     def _unseen(self, row: int) -> dict[int, str]:
         """The row's unseen labels, by entry."""

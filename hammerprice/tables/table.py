@@ -156,7 +156,8 @@ def records_of(frame: "pd.DataFrame") -> list[dict[str, object]]:
     if any(dtype.name in ("float32", "Float32") for dtype in set(frame.dtypes.tolist())):
         columns = Table.from_frame(frame).columns
         return [{name: raw[row] for name, raw in columns.items()} for row in range(len(frame))]
-    rows = frame.to_numpy(object, na_value=None).tolist()
+    blank: Any = None  # pandas takes it, though its stubs do not
+    rows = frame.to_numpy(object, na_value=blank).tolist()
     return [dict(zip(names, map(_plain, row), strict=True)) for row in rows]
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
@@ -15,6 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from hammerprice.errors import InvalidOption, TooLarge
+from hammerprice.saving import replacing
 
 Writer = Callable[[IO[bytes], Iterator[pa.Table]], None]
 
@@ -29,18 +29,8 @@ _PLAIN_DATE = re.compile(r"(?:19[1-9]|2[0-9][0-9])[0-9]-(?:0[1-9]|1[0-2])-[0-3][
 def write_tables(path: Path, tables: Iterable[pa.Table]) -> None:
     """Write tables of one schema as one file, in the format that its name ends with."""
     write = _writer_for(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            write(file, iter(tables))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise InvalidOption(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with replacing(path) as file:
+        write(file, iter(tables))
 
 
 def concatenated(tables: Sequence[pa.Table]) -> pa.Table:

@@ -98,4 +98,4 @@ def test_the_table_says_what_the_records_say(model, lots, top):
     ]
     for line, found in zip(lines, explained.table().to_pylist(), strict=True):
         expected = line | {"value": None if line["value"] is None else str(line["value"])}
-        assert {name: found[name] for name in line} == pytest.approx(expected, rel=1e-15)
+        assert {name: found[name] for name in line} == expected

@@ -47,4 +47,5 @@ def test_a_released_bundle_gives_the_answers_that_it_gave(number):
     folder = BUNDLES / f"format-{number}"
     kept = json.loads((folder / "answers.json").read_text())
     expected, found = facts(kept["answers"]), facts(answers_of(Registry(folder).load(), kept["rows"]))
-    assert {place: found.get(place, "missing") for place in expected} == pytest.approx(expected, rel=1e-9)
+    for place, value in expected.items():
+        assert found[place] == (pytest.approx(value, rel=1e-9) if isinstance(value, float) else value), place

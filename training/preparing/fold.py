@@ -103,7 +103,7 @@ def _sales_to_copy(sales: Sales, random: np.random.Generator) -> Integers:
 
 def _label_counts(schema: Schema, cells: Cells, parts: Integers) -> dict[int, Integers]:
     """By column, (parts, labels). An ordered label means something even if no sale has it."""
-    counts = {}
+    counts: dict[int, Integers] = {}
     for at, column in enumerate(schema.columns):
         if column.kind == "category" and not column.ordered:
             given, labels = cells[:, at] >= 0, len(column.labels)

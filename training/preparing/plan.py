@@ -29,7 +29,7 @@ class Planned:
 
 
 def plan_features(schema: Schema, recipe: Recipe, cells: Cells) -> tuple[Planned, ...]:
-    plan = []
+    plan: list[Planned] = []
     for at, column in enumerate(schema.columns):
         told = recipe.column(column.name)
         _check(column, told)

@@ -1,7 +1,10 @@
-"""Writing a recipe or a page. It appears whole or not at all."""
+"""Writing a file for the user. It appears whole or not at all."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from hammerprice.errors import InvalidOption
 
@@ -15,9 +18,19 @@ def check_writable(path: Path, suffix: str) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place once it is complete."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(text, encoding="utf-8")
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise InvalidOption(f"Cannot write {path}: {error.strerror or error}.") from error
