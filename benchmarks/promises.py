@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hammerprice.answers.comparables import find_comparables
 from hammerprice.answers.predictions import Predictions, predict
 from hammerprice.model import Model
 from hammerprice.parts.evaluation import Accuracy
-from hammerprice.questions import PriceQuestion
+from hammerprice.questions import ComparablesQuestion, PriceQuestion
 from hammerprice.tables.table import Table
 from training.judging.audit import audit
 from training.pipeline import train
@@ -45,6 +46,7 @@ def auction_figures(model: Model, later: pd.DataFrame) -> Iterator[Figure]:
     yield from _full_rows(model, later)
     yield from _few_fields(model, later)
     yield from _doubts(model, later)
+    yield from _comparables(model, later)
 
 
 def house_error(houses: pd.DataFrame) -> Figure:
@@ -125,3 +127,14 @@ def _doubts(model: Model, later: pd.DataFrame) -> Iterator[Figure]:
         float((curves[1:] > curves[:-1] * (1 + 1e-12)).any(axis=0).mean()),
         most=0,
     )
+
+
+def _comparables(model: Model, later: pd.DataFrame) -> Iterator[Figure]:
+    found = find_comparables(model, Table.from_frame(later), ComparablesQuestion(k=5))
+    lots, sales = found.prepared.lots.cells, model.history.cells
+    name, base, group = map(model.schema.position, ("fiModelDesc", "fiBaseModel", "ProductGroup"))
+    same = sales[found.neighbours.sales] == lots[:, None]
+    yield Figure("Top five comparables of another group", float((~same[:, :, group]).mean()), most=0)
+    codes, counts = np.unique(sales[:, name], return_counts=True)
+    common = np.isin(lots[:, name], codes[counts >= 5])
+    yield Figure("The same base model, for a common model", float(same[common, :, base].mean()), least=0.98)

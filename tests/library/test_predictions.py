@@ -96,6 +96,7 @@ def test_a_misspelling_is_answered_with_the_nearest_spelling(ask, lot):
     ("column", "value", "code"),
     [
         ("MachineHoursCurrentMeter", 903_200, "unusual_value"),
+        ("MachineHoursCurrentMeter", -5, "unusual_value"),
         ("YearMade", 2040, "unusual_value"),
         ("saledate", "2015-01-01", "stale_model"),
         ("saledate", "1911-01-01", "unusual_value"),

@@ -168,4 +168,6 @@ def _ranges(schema: Schema, cells: Cells, levels: tuple[Level, ...]) -> Floats:
             parts.insert(0, np.where(np.isnan(own), level.from_sales(broader), own))
             broader = level.onto_sales(parts[0], broader)
         ranges[:, :, place] = np.concatenate([[overall], *parts])
+        if not (cells[:, at] < 0).any():  # however wide the margin, hours below zero are a slip
+            ranges[:, 0, place] = np.maximum(ranges[:, 0, place], 0)
     return ranges.transpose(1, 0, 2)
