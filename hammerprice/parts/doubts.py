@@ -21,6 +21,7 @@ STALE_AFTER_DAYS = 183
 RARELY_BLANK = 0.02
 IMPORTANT_SHARE = 0.05
 MAX_UNKNOWN_NAMED = 10
+MANY_ONE_OFFS = 50
 
 # What the kernel found in a cell.
 PLAIN, FILLED, UNUSUAL, MISSING, STALE, EARLY, AMBIGUOUS = range(7)
@@ -55,6 +56,7 @@ class Inspector:
             np.array([*asked, *(at for at in keys if at not in asked)], np.int64),
         )
         self._date = -1 if schema.date_column is None else schema.position(schema.date_column)
+        self._ever_new = _ever_new_columns(manifest) - set(keys)
         # Finding the nearest of thousands of labels costs more than a prediction.
         self._unseen = lru_cache(16_384)(partial(_unseen_label, schema))
         self._unknown = lru_cache(256)(partial(_unknown_column, schema))
@@ -67,7 +69,9 @@ class Inspector:
         if _inspect(lots.cells, *arguments, found, doubts.grave):
             self._describe_findings(found, completed, doubts)
         for row, labels in lots.unseen.items():
-            doubts.warnings.setdefault(row, []).extend(self._unseen(*each) for each in labels.items())
+            for at, label in labels.items():
+                if at not in self._ever_new:
+                    doubts.warnings.setdefault(row, []).append(self._unseen(at, label))
         for row, names in lots.unknown_columns.items():
             doubts.warnings.setdefault(row, []).extend(map(self._unknown, names[:MAX_UNKNOWN_NAMED]))
         return doubts
@@ -123,6 +127,12 @@ def _expected_columns(manifest: Manifest) -> list[int]:
     asked = [name for name in schema.ask_for or schema.names if name not in schema.key_columns]
     positions = [schema.position(name) for name in asked if (name,) in important]
     return [at for at in positions if manifest.census[at].blank_share < RARELY_BLANK]
+
+
+def _ever_new_columns(manifest: Manifest) -> set[int]:
+    """Where most sales had a label of their own, such as a ticket number, an unseen one is ordinary."""
+    counts = [[count for _, _, count in tally.labels] for tally in manifest.census]
+    return {at for at, each in enumerate(counts) if each.count(1) > max(sum(each) / 2, MANY_ONE_OFFS)}
 
 
 def _unseen_label(schema: Schema, at: int, label: str) -> Doubt:

@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,11 @@ import pytest
 from hammerprice.answers.answering import answer
 from hammerprice.questions import PriceQuestion
 from hammerprice.registry import Registry
+from hammerprice.tables.table import Table
+from training.pipeline import train
+from training.recipe import ForestRecipe
+from training.sales import sales_from_table
+from training.simulator import simulate_sales
 
 NAME = "bulldozers"
 
@@ -166,3 +172,25 @@ def test_a_service_with_nothing_sound_to_serve_does_not_start(
     assert done.returncode == 1
     assert "checksum" in done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux says which pages are shared.")
+def test_four_workers_hold_one_copy_of_500_trees_in_few_descriptors(serving, tmp_path, lot):
+    sales = sales_from_table(Table.from_frame(simulate_sales(600)))
+    forest = train(
+        sales.under(
+            learner="extra-trees", forest=ForestRecipe(trees=500, features_per_split=0.1, leaf_size=1)
+        )
+    )
+    Registry(tmp_path).publish("large", forest)
+    with serving(tmp_path, workers=4, preexec_fn=few_descriptors) as service:
+
+        def loaded():
+            return {each["pid"] for each in service.log() if "Version 1 of large is live" in str(each)}
+
+        service.wait_for(lambda: len(loaded()) == 4, 120)
+        service.http.post("/predict", json=lot).raise_for_status()
+        for worker in map(psutil.Process, loaded()):
+            (nodes,) = (each for each in worker.memory_maps() if each.path.endswith("ensemble.nodes.npy"))
+            assert nodes.pss <= nodes.size / 3
+            assert worker.num_fds() < 64

@@ -9,6 +9,9 @@ from hammerprice.answers.predictions import predict
 from hammerprice.errors import InvalidOption, InvalidRows
 from hammerprice.questions import PriceQuestion
 from hammerprice.tables.reading import read_table
+from hammerprice.tables.table import Table
+from training.pipeline import train
+from training.sales import sales_from_table
 
 
 @pytest.fixture
@@ -132,3 +135,15 @@ def test_no_rows_give_no_results(ask):
 def test_a_bad_option_is_named(ask, lot, options):
     with pytest.raises(InvalidOption, match=next(iter(options))):
         ask([lot], **options)
+
+
+def test_a_new_label_is_ordinary_where_most_labels_were_new():
+    random = np.random.default_rng(0)
+    tickets = [f"T{number}" for number in [*range(150), *[0, 1] * 25]]
+    frame = pd.DataFrame(
+        {"ticket": tickets, "port": random.choice(list("CQS"), 200), "fare": random.normal(size=200)}
+    )
+    model = train(sales_from_table(Table.from_frame(frame), target="fare", learner="forest"))
+    assert "ticket" in model.schema.names
+    (result,) = predict(model, [{"ticket": "T999", "port": "X"}], PriceQuestion()).records()
+    assert warnings_of(result) == {("unseen_category", "port")}
