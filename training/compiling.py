@@ -106,6 +106,8 @@ def compile_xgboost(estimator: Any) -> Member:
     objective, model = learner["objective"]["name"], learner["gradient_booster"]
     _refuse_unless(objective in ("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"), objective)
     _refuse_unless(model["name"] == "gbtree", model["name"])
+    # Newer releases call a dart booster gbtree too, and weigh its trees here.
+    _refuse_unless(set(model["model"].get("weight_drop", ())) <= {1}, "dart")
     _refuse_unless(learner["learner_model_param"]["num_target"] == "1", "several targets")
     intercept = np.float32(learner["learner_model_param"]["base_score"].strip("[]"))
     return Member(intercept=float(intercept), trees=[_xgboost_tree(tree) for tree in model["model"]["trees"]])

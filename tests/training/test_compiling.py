@@ -97,9 +97,10 @@ def test_xgboost_is_cut_at_its_best_round(table):
         (compile_lightgbm, lightgbm.LGBMRegressor(n_estimators=2, verbose=-1, linear_tree=True)),
         (compile_lightgbm, lightgbm.LGBMRegressor(n_estimators=2, verbose=-1, zero_as_missing=True)),
         (compile_xgboost, xgboost.XGBRegressor(n_estimators=2, objective="count:poisson")),
-        (compile_xgboost, xgboost.XGBRegressor(n_estimators=2, booster="dart")),
+        (compile_xgboost, xgboost.XGBRegressor(n_estimators=2, booster="dart", one_drop=True)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*booster=dart.*is deprecated")
 def test_a_learner_that_is_no_plain_sum_of_trees_is_refused(table, compile_learner, estimator):
     estimator.fit(np.abs(table[0]), np.digitize(table[1], [5, 7]))
     with pytest.raises(InvalidOption, match="be served"):
