@@ -11,6 +11,7 @@ from hammerprice.arrays import Cells, Floats
 from hammerprice.errors import InvalidOption
 from hammerprice.suggestions import LEAST_SIMILARITY, did_you_mean, nearest
 from hammerprice.values import (
+    FLOAT32_MAX,
     DecimalMark,
     Unreadable,
     format_day,
@@ -27,7 +28,6 @@ Value = str | int | float | None  # a cell as the caller would write it
 
 UNSEEN = -1.0  # the cell of a label that no training sale had; unlike a blank, it is never filled in
 MAX_LABEL_LENGTH = 1_000
-MAX_NUMBER = float(np.finfo(np.float32).max)
 DAY_RANGE = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
@@ -165,6 +165,6 @@ class Schema:
         """Whether stored cells are safe for kernels, which use a label's code as an index unchecked."""
         if cells.ndim != 2 or cells.shape[1] != len(self.columns):
             return False
-        bounds = {"number": (-MAX_NUMBER, MAX_NUMBER), "date": DAY_RANGE}
+        bounds = {"number": (-FLOAT32_MAX, FLOAT32_MAX), "date": DAY_RANGE}
         least, most = np.array([bounds.get(c.kind, (UNSEEN, len(c.labels) - 1)) for c in self.columns]).T
         return not ((cells < least).any() or (cells > most).any())
