@@ -1,23 +1,22 @@
 """Exact path-dependent Shapley values, as integrals.
 
 Let each feature be known with probability t. A known feature sends the row its own way; an unknown one parts
-it as the training rows parted. The row's expected **flow** into a leaf is then a product with one factor for
-each distinct feature on the path:
+it as the training rows parted. A feature's Shapley value is the integral, over t in [0, 1], of how fast the
+expected score rises with that feature's own probability. The integrand is a polynomial of degree below d, for
+d distinct features on a path, so ceil(d / 2) Gauss-Legendre points integrate it exactly.
 
-    share * (1 - t) + t * agrees
+Take a split that sent `part` of its training rows right, and whose feature's splits above let `share` of them
+through. If the row failed one of those, it only came here because the feature is unknown. Otherwise:
 
-where `share` is the part of the training rows that this feature's splits let through, and `agrees` is 1 if
-the row itself passes them all. A feature's Shapley value is the integral over t in [0, 1] of what knowing it
-adds:
+    known  = t / (share * (1 - t) + t)      the chance that the feature is known
+    chance = part + pull * known            of going right; pull is (1 if the row goes right, else 0) - part
 
-    sum over leaves of  value * flow * gain,    gain = (agrees - share) / (share * (1 - t) + t * agrees)
+One walk does the whole tree. Going down gives each split's **flow**, the chance of reaching it. Coming up
+gives its **yield**, the score expected below it, and credits its feature with
 
-That is a polynomial of degree below d, for d distinct features on a path, so ceil(d / 2) Gauss-Legendre
-points integrate it exactly. One walk over the tree does all leaves: going down an edge swaps the feature's
-old factor for its new one; coming back up credits the feature with (new gain - old gain) times the **yield**
-of the leaves below, sum(value * flow). An edge has only three cases (the row left the path before, leaves it
-here, or is still on it), which a block of rows shares. The points are the vector lanes, so one row runs the
-same code as many.
+    flow * pull * d(known)/dt * (right yield - left yield)
+
+The points are the vector lanes, so one row runs the same code as many.
 """
 
 from functools import cache
@@ -31,6 +30,7 @@ from hammerprice.ensemble.layout import (
     Indices,
     Keys,
     Packed,
+    Record,
     Records,
     credit_curves,
     feature_of,
@@ -39,14 +39,22 @@ from hammerprice.ensemble.layout import (
     slot_of,
 )
 from hammerprice.ensemble.stepping import tile_keys
-from hammerprice.ensemble.vectors import BITS, WIDTH, Vector, aligned, exceeding, load, splat, store, total
+from hammerprice.ensemble.vectors import BITS, WIDTH, aligned, exceeding, load, splat, store, total
 from hammerprice.jit import routine
 
 TILE_SHIFT = 6  # BITS rows share a walk
-CASES = 3
-LEAST_SHARE = 1e-100  # stands for none, which cannot be divided by
-EDGE = np.dtype(
-    [(field, "i8") for field in ("parent", "side", "feature", "before", "after")] + [("share", "f8")]
+SPLIT = np.dtype(
+    [
+        ("left", "i8"),  # its left child
+        ("side", "i8"),  # 1 if it is a right child itself
+        ("left_splits", "i8"),  # 0 if that child is a leaf
+        ("right_splits", "i8"),
+        ("feature", "u8"),
+        ("share", "f8"),
+        ("part", "f8"),
+        ("passed", "i8"),  # the rows that passed the feature's splits above
+        ("go_right", "i8"),  # the rows whose own value goes right
+    ]
 )
 
 
@@ -59,15 +67,16 @@ class Plan(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """The path from the root to where the walk stands, for a block of rows."""
+    """The path from the root to where the walk stands, for a block of rows. Sets of rows are bit masks."""
 
-    edges: Records  # per depth: EDGE, with its feature's `share` above it and who agrees `before` and `after`
-    shares: Floats  # per feature
-    agrees: Indices  # per feature: a mask of rows
-    ratios: Floats  # (depth, CASES) vectors: new factor / old factor
-    gains: Floats  # the same: the rule's weight * (new gain - old gain)
+    splits: Records  # per depth: SPLIT. The root is at depth 1, to the right of a split that all rows pass
+    shares: Floats  # per feature, and one more for that split
+    passed: Indices  # the same: the rows that passed all the feature's splits
+    known: Floats  # (depth,) vectors
+    slopes: Floats  # the same: the rule's weight * d(known)/dt
+    pulls: Floats  # (depth, rows)
     flows: Floats  # (depth, rows) vectors
-    yields: Floats  # the same
+    yields: Floats  # (depth, side, rows) vectors; a leaf's first stands for all rows
     credits: Floats  # (rows, features)
 
 
@@ -131,19 +140,20 @@ def credit_shapley(model: Packed, plan: Plan, matrix: Matrix, out: Floats) -> No
 
 @allocating
 def _start_walk(plan: Plan, credits: Floats) -> Walk:
-    levels, (rows, n_features) = plan.depth + 1, credits.shape
+    levels, (rows, n_features) = plan.depth + 2, credits.shape
     walk = Walk(
-        np.empty(levels, EDGE),
-        np.empty(n_features),
-        np.empty(n_features, np.int64),
-        aligned(levels, CASES * WIDTH, np.float64),
-        aligned(levels, CASES * WIDTH, np.float64),
+        np.zeros(levels, SPLIT),
+        np.ones(n_features + 1),
+        np.full(n_features + 1, -1),
+        aligned(levels, WIDTH, np.float64),
+        aligned(levels, WIDTH, np.float64),
+        np.zeros((levels, rows)),
         aligned(levels, rows * WIDTH, np.float64),
-        aligned(levels, rows * WIDTH, np.float64),
+        aligned(levels, 2 * rows * WIDTH, np.float64),
         credits,
     )
-    for feature in range(n_features):
-        walk.shares[feature], walk.agrees[feature] = 1.0, -1
+    walk.splits[0]["feature"], walk.splits[0]["part"] = n_features, 1.0
+    store(walk.known, 0, splat(0.0))
     return walk
 
 
@@ -153,92 +163,77 @@ def _walk_tree(
 ) -> None:
     for row in range(rows):
         store(walk.flows, row * WIDTH, splat(weight))
-        store(walk.yields, row * WIDTH, splat(0.0))
-    t, weights = load(rule, 0), load(rule, WIDTH)
-    depth, parent, side = 0, root, 0
+    walk.splits[0]["left"] = root - 1
+    depth, side = 0, 1
     while True:
-        node = model.nodes[np.uint64(parent)]
-        slot, left = slot_of(node["link"], model.bits), parent + (node["link"] >> model.bits)
-        feature, part = np.uint64(feature_of(slot)), abs(side - left_share(model.covers, left))
-        old_share, before = walk.shares[feature], walk.agrees[feature]
-        share = max(old_share * part, LEAST_SHARE)
-        after = before & (exceeding(keys, slot * BITS, node["threshold"]) ^ (side - 1))
-        for k in range(min(rows, CASES)):
-            case = k if rows >= CASES else _case(before, after, k)
-            _tabulate(walk, (depth * CASES + k) * WIDTH, t, weights, case, old_share, share)
-        if is_split(model, left + side):
-            edge = walk.edges[np.uint64(depth)]
-            edge["parent"], edge["side"], edge["feature"] = parent, side, feature
-            edge["share"], edge["before"], edge["after"] = old_share, before, after
-            walk.shares[feature], walk.agrees[feature] = share, after
-            for row in range(rows):
-                below = ((depth + 1) * rows + row) * WIDTH
-                store(
-                    walk.flows, below, _flow(walk, depth, rows, row, _entry(depth, rows, before, after, row))
-                )
-                store(walk.yields, below, splat(0.0))
-            depth, parent, side = depth + 1, left + side, 0
-            continue
-        value = splat(
-            model.values[np.uint64(left + side)] - model.values[root]
-        )  # centred, for accuracy alone
-        for row in range(rows):
-            entry = _entry(depth, rows, before, after, row)
-            _credit(walk, depth, rows, row, entry, feature, _flow(walk, depth, rows, row, entry) * value)
-        while side:
+        _go_down(walk, depth, side, rows)
+        depth += 1
+        split = _meet_split(model, rule, keys, walk, depth, side, rows)
+        side = 1 - split["left_splits"]
+        while side > split["right_splits"]:  # no child is left to enter
+            _come_up(walk, depth, rows)
             depth -= 1
-            if depth < 0:
+            if not depth:
                 return
-            parent, side = _climb(walk, depth, rows)
-        side = 1
+            side, split = split["side"] + 1, walk.splits[np.uint64(depth)]
 
 
 @routine
-def _climb(walk: Walk, depth: int, rows: int) -> tuple[int, int]:
-    """Go back up an edge, and give its parent and side."""
-    edge = walk.edges[np.uint64(depth)]
-    feature, before, after = np.uint64(edge["feature"]), edge["before"], edge["after"]
-    walk.shares[feature], walk.agrees[feature] = edge["share"], before
+def _go_down(walk: Walk, depth: int, side: int, rows: int) -> None:
+    """Pass a split's flow to one of its children."""
+    split = walk.splits[np.uint64(depth)]
+    part = abs(1 - side - split["part"])
+    walk.shares[split["feature"]] = split["share"] * part
+    walk.passed[split["feature"]] = split["passed"] & (split["go_right"] ^ (side - 1))
+    known = load(walk.known, depth * WIDTH) * splat(2.0 * side - 1)
     for row in range(rows):
-        below = load(walk.yields, ((depth + 1) * rows + row) * WIDTH)
-        _credit(walk, depth, rows, row, _entry(depth, rows, before, after, row), feature, below)
-    return edge["parent"], edge["side"]
+        chance = splat(part) + splat(walk.pulls[np.uint64(depth), np.uint64(row)]) * known
+        flow = load(walk.flows, (depth * rows + row) * WIDTH)
+        store(walk.flows, ((depth + 1) * rows + row) * WIDTH, flow * chance)
 
 
 @routine
-def _tabulate(
-    walk: Walk, at: int, t: Vector, weights: Vector, case: int, old_share: float, share: float
-) -> None:
-    """An edge's ratio and gain in one case. New gain less old gain comes to a constant over both factors."""
-    agreed, agrees = np.float64(case > 0), np.float64(case > 1)
-    old = splat(old_share) * (splat(1.0) - t) + splat(agreed) * t
-    new = splat(share) * (splat(1.0) - t) + splat(agrees) * t
-    inverse = splat(1.0) / (old * new)
-    store(walk.ratios, at, new * new * inverse)
-    store(walk.gains, at, weights * splat(agrees * old_share - agreed * share) * inverse)
+def _meet_split(
+    model: Packed, rule: Floats, keys: Keys, walk: Walk, depth: int, side: int, rows: int
+) -> Record:
+    """Work out all that the walk needs of a split. Its children's yields start as if they were leaves."""
+    at, split = walk.splits[np.uint64(depth - 1)]["left"] + side, walk.splits[np.uint64(depth)]
+    node = model.nodes[np.uint64(at)]
+    slot, left = slot_of(node["link"], model.bits), at + (node["link"] >> model.bits)
+    feature, part = np.uint64(feature_of(slot)), 1 - left_share(model.covers, left)
+    passed, go_right = walk.passed[feature], exceeding(keys, slot * BITS, node["threshold"])
+    split["left"], split["side"], split["feature"] = left, side, feature
+    split["left_splits"], split["right_splits"] = is_split(model, left), is_split(model, left + 1)
+    split["share"], split["part"] = walk.shares[feature], part
+    split["passed"], split["go_right"] = passed, go_right
+    for row in range(rows):
+        walk.pulls[np.uint64(depth), np.uint64(row)] = (passed >> row & 1) * ((go_right >> row & 1) - part)
+    t, weights, share = load(rule, 0), load(rule, WIDTH), splat(split["share"])
+    inverse = splat(1.0) / (share * (splat(1.0) - t) + t)
+    store(walk.known, depth * WIDTH, t * inverse)
+    store(walk.slopes, depth * WIDTH, weights * share * inverse * inverse)
+    for child in range(2):
+        store(walk.yields, _yields_at(depth + 1, child, rows), splat(model.values[np.uint64(left + child)]))
+    return split
 
 
 @routine
-def _case(before: int, after: int, row: int) -> int:
-    return (before >> row & 1) + (after >> row & 1)
+def _come_up(walk: Walk, depth: int, rows: int) -> None:
+    """Join the children's yields into the split's own, and credit its feature."""
+    split = walk.splits[np.uint64(depth)]
+    feature, part, own = split["feature"], splat(split["part"]), _yields_at(depth, split["side"], rows)
+    walk.shares[feature], walk.passed[feature] = split["share"], split["passed"]
+    known, slope = load(walk.known, depth * WIDTH), load(walk.slopes, depth * WIDTH)
+    left_step, right_step = split["left_splits"] * WIDTH, split["right_splits"] * WIDTH
+    for row in range(rows):
+        left = load(walk.yields, _yields_at(depth + 1, 0, rows) + row * left_step)
+        gap = load(walk.yields, _yields_at(depth + 1, 1, rows) + row * right_step) - left
+        pull = walk.pulls[np.uint64(depth), np.uint64(row)]
+        flow = load(walk.flows, (depth * rows + row) * WIDTH)
+        store(walk.yields, own + row * WIDTH, left + (part + splat(pull) * known) * gap)
+        walk.credits[np.uint64(row), feature] += pull * total(flow * slope * gap)
 
 
 @routine
-def _entry(depth: int, rows: int, before: int, after: int, row: int) -> int:
-    """Where a row's ratio and gain are. Fewer rows than cases have an entry each."""
-    return (depth * CASES + (row if rows < CASES else _case(before, after, row))) * WIDTH
-
-
-@routine
-def _flow(walk: Walk, depth: int, rows: int, row: int, entry: int) -> Vector:
-    return load(walk.flows, (depth * rows + row) * WIDTH) * load(walk.ratios, entry)
-
-
-@routine
-def _credit(
-    walk: Walk, depth: int, rows: int, row: int, entry: int, feature: np.uint64, below: Vector
-) -> None:
-    """Pass the yield from below an edge to its parent, and credit its feature."""
-    here = (depth * rows + row) * WIDTH
-    store(walk.yields, here, load(walk.yields, here) + below)
-    walk.credits[np.uint64(row), feature] += total(below * load(walk.gains, entry))
+def _yields_at(depth: int, side: int, rows: int) -> int:
+    return (2 * depth + side) * rows * WIDTH
