@@ -66,7 +66,7 @@ def score(
     )
     _write(scorer, file, output)
     _report(scorer, output)
-    if scorer.tally.bad_rows:
+    if scorer.totals.bad_rows:
         raise typer.Exit(SOME_ROWS_BAD)
 
 
@@ -89,19 +89,19 @@ def _report(scorer: "Scorer", output: Path) -> None:
     """On standard error, since the result itself may be on standard output."""
     from hammerprice.wording import money
 
-    tally, model = scorer.tally, scorer.model
+    totals, model = scorer.totals, scorer.model
     name = f"{model.name}, version {model.version}{' (simulated)' if 'simulated' in model.identity else ''}"
-    lines = [f"Scored {tally.rows - tally.bad_rows:,} of {tally.rows:,} rows with {name}."]
+    lines = [f"Scored {totals.rows - totals.bad_rows:,} of {totals.rows:,} rows with {name}."]
     if model.schema.target.link == "log":
-        lines.append(f"Their expected total is {money(model.schema.target, tally.expected_total)}.")
-    if tally.warned_rows:
-        lines.append(f"Rows with warnings: {tally.warned_rows:,}.")
+        lines.append(f"Their expected total is {money(model.schema.target, totals.expected_total)}.")
+    if totals.warned_rows:
+        lines.append(f"Rows with warnings: {totals.warned_rows:,}.")
     if str(output) != "-":
         lines.append(f"Wrote {output}.")
     err.print(plain("\n".join(lines)), soft_wrap=True)
     for heading, count, first in (
-        ("Lines skipped", tally.skipped_lines, tally.skipped),
-        ("Rows that could not be read", tally.bad_rows, tally.problems),
+        ("Lines skipped", totals.skipped_lines, totals.skipped),
+        ("Rows that could not be read", totals.bad_rows, totals.problems),
     ):
         if count:
             warn("\n  ".join([f"{heading}: {count:,}.", *map(str, first), *["..."] * (count > len(first))]))

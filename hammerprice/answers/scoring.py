@@ -28,7 +28,7 @@ Chunk = TypeVar("Chunk")
 
 
 @dataclass
-class Tally:
+class Totals:
     """What the chunks so far came to. Only the first few problems and skipped lines are kept."""
 
     rows: int = 0
@@ -60,7 +60,7 @@ class Scorer:
     explanation: ExplainQuestion | None = None  # adds `base`, and each column's amount
     submission: bool = False  # only the id and the prediction, as Kaggle takes them
     lookup: Path | None = None
-    tally: Tally = field(default_factory=Tally)
+    totals: Totals = field(default_factory=Totals)
 
     def tables(self, source: Path, progress: Callable[[float], None] | None = None) -> Iterator[pa.Table]:
         """One line for each row of the file, in its order."""
@@ -75,9 +75,9 @@ class Scorer:
                 lookup = lookup or Lookup.read(self.lookup, table)
             filled = lookup.fill(table, self._columns())[0] if lookup else table
             predictions = predict(self.model, self._without_ids(filled), self.question)
-            self.tally.add(table, predictions)
+            self.totals.add(table, predictions)
             yield self._submission(table, predictions) if self.submission else self._full(table, predictions)
-        if not self.tally.rows:
+        if not self.totals.rows:
             raise UnreadableFile(f"{source}: There are no rows below the header.")
 
     def _without_ids(self, table: Table) -> Table:
