@@ -29,7 +29,7 @@ def page_routes() -> list[BaseRoute]:
     dashboard, docs = HERE / "static", HERE / "swagger"
     return [
         _files("/", dashboard, "index.html"),
-        _files("/report", dashboard, "report.html"),
+        _files("/report", dashboard, "index.html"),
         _library("/static/plotly.min.js", plotly),
         _files("/static/pages/{file:path}", _package("hammerprice") / "pages"),
         _files("/static/{file:path}", dashboard),

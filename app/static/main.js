@@ -1,10 +1,10 @@
-// The dashboard: one view on show at a time, chosen by the address.
+// The dashboard: one view on show at a time, chosen by the address. At /report, the stored evaluation alone.
 import { addressOf, readAddress } from "./address.js";
 import { appraiseView } from "./appraise.js";
 import { catalogueView } from "./catalogue.js";
 import { exploreView } from "./explore.js";
 import { openPage } from "./frame.js";
-import { modelView } from "./versions.js";
+import { modelView, reportPage } from "./versions.js";
 
 const { el } = Hammerprice;
 
@@ -16,7 +16,11 @@ const VIEWS = new Map([
   ["model", modelView],
 ]);
 
-openPage((model) => {
+const isReport = location.pathname.endsWith("/report");
+document.querySelector("nav").hidden = isReport;
+openPage(isReport ? reportPage : dashboard);
+
+function dashboard(model) {
   const stage = el("div");
   const opened = new Map();
 
@@ -38,7 +42,7 @@ openPage((model) => {
   });
   follow();
   return stage;
-});
+}
 
 function markTab(view, model) {
   for (const tab of document.querySelectorAll("nav a")) {

@@ -17,14 +17,19 @@ export function modelView(model) {
   };
 }
 
-export function modelHeading({ name, version, schema, words }, aside) {
+export function reportPage(model) {
+  document.title = `Report · ${model.name} · Hammerprice`;
+  return [modelHeading(model), evaluationPanel(model)];
+}
+
+function modelHeading({ name, version, schema, words }, aside) {
   const period = version.first_sale ? `, ${day(version.first_sale)} to ${day(version.last_sale)}` : "";
   const learned = `${schema.target.label}, learned from ${count(version.sales)} ${words.sales}${period}.`;
   const title = el("h1", {}, `${name}, version ${version.version}`);
   return el("header", { class: "heading" }, el("div", {}, title, el("p", { class: "note" }, learned)), aside);
 }
 
-export function evaluationPanel(model) {
+function evaluationPanel(model) {
   const panel = new Panel();
   panel.load(async (signal) => {
     const { importance } = await model.ask("importance", {}, { signal });

@@ -106,6 +106,7 @@ def test_the_model_view_and_the_report_show_the_stored_evaluation(visit, model):
     page.get_by_role("link", name="Open as a report").click()
     expect(page).to_have_title("Report · bulldozers · Hammerprice")
     expect(page.locator("table")).to_have_text(tables)
+    expect(page.locator("nav")).to_be_hidden()
 
 
 def test_every_view_fits_a_phone_behind_a_path_prefix_and_asks_no_other_address(page, service, catalogue):
