@@ -9,6 +9,7 @@ export class Combobox {
   #found = [];
   #active = -1;
   #search = null;
+  #foundFor = ""; // the text that the list answers; quick typing runs ahead of it
 
   /** `onPick(group)` hears of a choice. The group is null unless the label names lots of several groups. */
   constructor(input, model, column, onPick) {
@@ -33,10 +34,10 @@ export class Combobox {
     this.#search?.abort();
     const { signal } = (this.#search = new AbortController());
     const route = `schema/${encodeURIComponent(this.column.name)}`;
+    const q = this.input.value;
     try {
-      this.#open(
-        (await this.model.ask(route, { q: this.input.value, limit: SUGGESTIONS }, { signal })).labels,
-      );
+      this.#open((await this.model.ask(route, { q, limit: SUGGESTIONS }, { signal })).labels);
+      this.#foundFor = q;
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof ServiceError)) throw error;
@@ -80,11 +81,12 @@ export class Combobox {
 
   #press(event) {
     const size = this.#found.length;
+    const isCurrent = this.#foundFor === this.input.value;
     if (event.key === "ArrowDown" && !size) this.#suggest();
     else if (event.key === "ArrowDown") this.#activate((this.#active + 1) % size);
     else if (event.key === "ArrowUp" && size) this.#activate((Math.max(this.#active, 0) + size - 1) % size);
-    else if (event.key === "Enter" && size) this.#pick(this.#found[Math.max(this.#active, 0)]);
-    else if (event.key === "Escape") this.#close();
+    else if (event.key === "Enter" && size && isCurrent) this.#pick(this.#found[Math.max(this.#active, 0)]);
+    else if (event.key === "Enter" || event.key === "Escape") this.#close();
     else return;
     event.preventDefault();
   }

@@ -82,6 +82,19 @@ def test_a_machine_is_found_picked_and_shared_by_keyboard_alone(visit, ask, lot,
     expect(page.locator(".price")).to_have_text(price)
 
 
+def test_enter_never_picks_from_a_list_that_typing_has_outrun(visit, service):
+    wanted = service.http.get("/schema/fiModelDesc", params={"q": "2"}).json()["labels"][1]["label"]
+    page = visit()
+    box = page.get_by_label("Model", exact=True)
+    box.fill("2")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    page.route("**/schema/fiModelDesc?*", lambda route: None)
+    box.fill(wanted)
+    box.press("Enter")
+    expect(page.get_by_role("listbox")).to_be_hidden()
+    assert box.input_value() == wanted
+
+
 def test_assumptions_are_folded_away_and_doubts_are_spelled_out(visit, ask, lot):
     lot |= {"state": "Texsa"}
     page, assumed = visit(address(lot)), ask("/predict", lot)["assumed"]
