@@ -64,9 +64,11 @@ function dropZone(onFile) {
     invitation,
     el("span", { class: "note" }, "CSV, Excel or Parquet"),
   );
-  input.addEventListener("change", () => {
-    onFile(input.files[0]);
+  input.addEventListener("change", async () => {
+    const [file] = input.files;
     input.value = ""; // so that the same file, mended, can be chosen again
+    // A copy: a browser refuses to send a file again once it has changed on disk.
+    if (file) onFile(await file.arrayBuffer().then((bytes) => new File([bytes], file.name), () => file));
   });
   for (const type of ["dragenter", "dragleave", "drop"]) {
     input.addEventListener(type, () => zone.classList.toggle("over", type === "dragenter"));

@@ -74,6 +74,17 @@ def test_the_download_is_what_the_score_command_writes(
     assert download.value.path().read_text() == (tmp_path / "scored.csv").read_text()
 
 
+def test_the_download_is_of_the_file_as_it_was_scored(visit, tmp_path):
+    page, file = visit("#score"), tmp_path / "lots.csv"
+    file.write_text("YearMade\n2004\n")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(figure(page, "Answered")).to_have_text("1")
+    file.unlink()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert pd.read_csv(download.value.path())["YearMade"].tolist() == [2004]
+
+
 def test_a_dropped_file_is_refused_in_words_or_read_as_told(visit, tmp_path):
     page = visit("#score")
     (tmp_path / "notes.csv").write_text("colour,weight\nred,3\n")
