@@ -10,6 +10,10 @@
     return { RMSE: amounts(target).estimate, "error rate": percent }[measure] ?? thousandths;
   }
 
+  function errorAxis(measure, target) {
+    return { rangemode: "tozero", ...(measure !== "RMSLE" && amounts(target).axis) };
+  }
+
   function measureTitle(measure) {
     return measure === "error rate" ? "Error rate" : `Error (${measure})`;
   }
@@ -119,13 +123,13 @@
     return el(
       "div",
       { class: "pair" },
-      draw("Error by month", `${measure}; lower is better.`, misses, { rangemode: "tozero" }),
+      draw("Error by month", `${measure}; lower is better.`, misses, errorAxis(measure, target)),
       months[0].coverage_90 !== null &&
         draw(
           "Coverage by month",
           "The share inside its range. Dotted lines are the aims.",
           held,
-          { tickformat: ".0%" },
+          { tickformat: ".2~%" },
           aims,
         ),
     );
@@ -185,5 +189,5 @@
     );
   }
 
-  Object.assign(Hammerprice, { errors, accuracyTable, importanceCard, drawEvaluation });
+  Object.assign(Hammerprice, { errors, errorAxis, accuracyTable, importanceCard, drawEvaluation });
 })();

@@ -38,7 +38,7 @@
         estimate: wholePercent,
         change: signed((chance) => `${(100 * chance).toFixed(1)} pts`),
         exact: (outcome) => (saysLittle ? ["No", "Yes"] : labels)[outcome],
-        axis: { tickformat: ".0%" },
+        axis: { tickformat: ".2~%" },
       };
     }
     const [before, after] = /^\p{L}+$/u.test(currency) ? ["", ` ${currency}`] : [currency, ""];

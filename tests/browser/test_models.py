@@ -75,6 +75,18 @@ def test_a_yes_no_model_gives_a_chance_and_no_range(visit_varied, varied):
     expect(page.get_by_text("90%", exact=False)).to_have_count(0)
 
 
+def test_a_chance_that_hardly_moves_has_no_tick_twice(visit_varied):
+    page = visit_varied("?model=sold#model", charts=True)
+    expect(card(page, "How well it does")).to_be_visible()
+    page.evaluate(
+        """() => document.body.append(Hammerprice.chart("flat", [{y: [0.351, 0.359]}], {
+            yaxis: Hammerprice.amounts({kind: "yes/no"}).axis}))"""
+    )
+    ticks = page.get_by_role("img", name="flat").locator(".ytick")
+    expect(ticks.first).to_contain_text("%")
+    assert len(set(ticks.all_text_contents())) == ticks.count()
+
+
 def planted(page):
     """Elements that only the planted texts could have made. In a chart, a tag becomes a styled tspan."""
     return page.locator("main :is(img, b, i, u, s, sup), .chart :is(a, tspan[style])")

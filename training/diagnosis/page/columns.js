@@ -13,7 +13,7 @@
   function changes(target) {
     if (target.link !== "log") return { of: (score) => score, write: amounts(target).change, axis: amounts(target).axis };
     const write = (share) => (share < 0 ? "−" : "+") + percent(Math.abs(share));
-    return { of: Math.expm1, write, axis: { tickformat: "+.0%" } };
+    return { of: Math.expm1, write, axis: { tickformat: "+.2~%" } };
   }
 
   function effectCard({ label, kind, grid, average, curve, shapes }, target) {

@@ -1,9 +1,7 @@
 // The report's parts on the model: its baselines and learning curves, and where it misses.
 (() => {
-  const { el, card, table, chart, plain, colours, errors, accuracyTable } = Hammerprice;
+  const { el, card, table, chart, plain, colours, errors, errorAxis, accuracyTable } = Hammerprice;
   const { amounts, count, percent, spoken } = Hammerprice;
-
-  const errorAxis = (measure, target) => (measure === "RMSLE" ? {} : amounts(target).axis);
 
   function drawnTree(root, target) {
     const all = (branch) => [branch.estimate, ...branch.branches.flatMap(all)];
@@ -31,7 +29,7 @@
     });
     const traces = [line("Held out", "held_out"), line("Training", "training", { color: colours.accent, dash: "dot" })];
     const xaxis = { type: "log", tickvals: x, ticktext: x.map(count), title: { text: unit } };
-    return card(title, note, chart(title, traces, { showlegend: true, xaxis, yaxis: { rangemode: "tozero", ...errorAxis(measure, target) } }));
+    return card(title, note, chart(title, traces, { showlegend: true, xaxis, yaxis: errorAxis(measure, target) }));
   }
 
   function baselines({ ladder, target, evaluation: { measure } }) {
@@ -73,15 +71,15 @@
       const hovertext = months.sets.map((set, at) => plain(`${set.label}: ${write(y[at])}, of ${count(set.sales)}`));
       const size = months.sets.map((set) => Math.min(3 + Math.sqrt(set.sales) / 2, 12));
       const trace = { x, y, mode: "lines+markers", marker: { size, opacity: 1 }, line: { width: 1 }, hovertext, hoverinfo: "text" };
-      const layout = { height: 150, xaxis: { type: "category", nticks: 8 }, yaxis: { rangemode: "tozero", ...yaxis }, margin: { l: 52 } };
+      const layout = { height: 150, xaxis: { type: "category", nticks: 8 }, yaxis, margin: { l: 52 } };
       return y.some((value) => value !== null) && el("div", {}, el("h3", {}, title), chart(title, [trace], layout));
     };
     return card(
       "By month",
       "Larger dots stand on more sales.",
       strip(`Error (${measure})`, months.sets.map((set) => set.error), errors(measure, target), errorAxis(measure, target)),
-      strip("Inside the 90% range", months.sets.map((set) => set.coverage_90), percent, { tickformat: ".0%", rangemode: "normal" }),
-      strip("Relative tree spread", months.spreads, percent, { tickformat: ".0%" }),
+      strip("Inside the 90% range", months.sets.map((set) => set.coverage_90), percent, { tickformat: ".2~%" }),
+      strip("Relative tree spread", months.spreads, percent, { tickformat: ".2~%", rangemode: "tozero" }),
     );
   }
 
