@@ -155,9 +155,12 @@
       { title: "Split gain", numeric: true, cell: (entry) => percent(entry.gain) },
     ];
     const effect = error === null ? `its answers move, by ${measure},` : `the held-out ${measure} rises`;
+    const caveat = importance.some((entry) => entry.columns.length > 1)
+      ? "Some related columns are shuffled together, as one."
+      : "A column looks weaker when others can stand in for it.";
     return card(
       title,
-      `How far ${effect} when a column is shuffled. Columns that stand in for one another count as one.`,
+      `How far ${effect} when a column is shuffled. ${caveat}`,
       bars(rows.slice(0, leading)),
       el(
         "details",

@@ -55,6 +55,8 @@ def test_a_model_without_keys_or_date_gets_a_form_of_its_own(visit_varied, varie
     lot = varied.http.get("/schema?model=homes").json()["example"] | {"garage": 1, "area": 222}
     price = varied.http.post("/predict?model=homes", json=lot).json()["results"][0]["prediction"]
     expect(page.locator(".price")).to_have_text(f"{round(price, -3):,.0f} EUR")
+    page.get_by_role("link", name="Model").click()
+    expect(card(page, "What it leans on")).to_contain_text("looks weaker when others can stand in")
 
 
 def test_a_yes_no_model_gives_a_chance_and_no_range(visit_varied, varied):
