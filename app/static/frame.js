@@ -12,8 +12,10 @@ export function openPage(content) {
   const wanted = new URLSearchParams(location.search);
   new Panel(document.querySelector("main")).load(async () => {
     const { models } = await ask("models");
-    if (!models.length)
-      return card("No model yet", null, empty("Run `hammerprice train FILE`, then reload this page."));
+    if (!models.length) {
+      const command = el("code", {}, "hammerprice train FILE");
+      return card("No model yet", null, empty("Run ", command, ", then reload this page."));
+    }
     const name = wanted.get("model") ?? (models.find((each) => each.live) ?? models[0]).name;
     drawChooser(models, name);
     const schema = await ask("schema", { model: name, version: wanted.get("version") });

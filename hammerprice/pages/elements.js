@@ -64,7 +64,7 @@ globalThis.Hammerprice = {};
     return el("ol", { class: "bars" }, rows.map(line));
   }
 
-  function empty(message) {
+  function empty(...message) {
     return el("p", { class: "empty" }, message);
   }
 

@@ -174,9 +174,8 @@
   function drawEvaluation(node, evaluation, target) {
     node.classList.add("stack");
     if (evaluation.error === null) {
-      const why = empty(
-        "This model was never judged on held-out rows. `hammerprice evaluate FILE` does that.",
-      );
+      const command = el("code", {}, "hammerprice evaluate FILE");
+      const why = empty("This model was never judged on held-out rows. ", command, " does that.");
       return fill(node, card("How well it does", null, why), importanceCard(evaluation, target));
     }
     const slices = (title, note, heading, sets) =>

@@ -9,7 +9,6 @@
   }
 
   const count = writer({ maximumFractionDigits: 0 });
-  const decimal = writer({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
   const rounded = writer({ maximumSignificantDigits: 3 });
   const unrounded = writer({
     maximumFractionDigits: 2,
@@ -52,5 +51,5 @@
     };
   }
 
-  Object.assign(Hammerprice, { count, decimal, percent, wholePercent, signed, day, spoken, amounts });
+  Object.assign(Hammerprice, { count, percent, wholePercent, signed, day, spoken, amounts });
 })();

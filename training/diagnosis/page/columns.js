@@ -1,7 +1,7 @@
 // The report's parts on the columns: their effects, redundancy, leakage and shift.
 (() => {
   const { el, card, table, bars, figures, empty, chart, plain, colours, errors } = Hammerprice;
-  const { amounts, count, percent, wholePercent, spoken } = Hammerprice;
+  const { amounts, count, percent, wholePercent, signed, spoken } = Hammerprice;
   const SHAPE_COLOURS = [colours.accent, "#3f6fa3", "#a8432f"];
   const LONGEST_TICK = 24;
 
@@ -12,8 +12,7 @@
   /** A difference of scores as a reader knows it: a share for prices, otherwise an amount. */
   function changes(target) {
     if (target.link !== "log") return { of: (score) => score, write: amounts(target).change, axis: amounts(target).axis };
-    const write = (share) => (share < 0 ? "−" : "+") + percent(Math.abs(share));
-    return { of: Math.expm1, write, axis: { tickformat: "+.2~%" } };
+    return { of: Math.expm1, write: signed(percent), axis: { tickformat: "+.2~%" } };
   }
 
   function effectCard({ label, kind, grid, average, curve, shapes }, target) {
@@ -69,7 +68,7 @@
   function redundancy({ columns: { dendrogram, groups, costs }, target, evaluation: { measure } }) {
     if (!dendrogram) return empty("There are too few rows or columns to compare.");
     const write = measure === "RMSLE" ? (error) => error.toFixed(4) : errors(measure, target);
-    const cost = ({ rise, uncertainty }) => `${rise < 0 ? "−" : "+"}${write(Math.abs(rise))} ± ${write(uncertainty)}`;
+    const cost = ({ rise, uncertainty }) => `${signed(write)(rise)} ± ${write(uncertainty)}`;
     const rows = groups.flatMap((group) => group.columns.map((name, at) => ({ name, group: at ? null : group })));
     const columns = [
       { title: "Correlation", cell: ({ group }) => group && el("b", {}, group.correlation.toFixed(3)) },
