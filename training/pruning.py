@@ -42,6 +42,12 @@ class Trial:
         return self.error_given(self.sales.schema.names)
 
     @cached_property
+    def distance(self) -> float:
+        """The root mean squared miss. Unlike an error rate, it sees chances worsen where a yes is rare."""
+        misses = [each.full.blended(self.weights).score - each.full.actual for each in self.backtests]
+        return float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))
+
+    @cached_property
     def short_row_error(self) -> float:
         """On rows that hold only what a person usually knows."""
         schema = self.sales.schema
@@ -134,6 +140,7 @@ class _Pruner:
         holds = (
             trial.error < to_beat
             and trial.error <= (1 + SLACK) * self.full.error
+            and trial.distance <= (1 + SLACK) * self.full.distance
             and trial.short_row_error <= (1 + SHORT_ROW_SLACK) * self.full.short_row_error
         )
         self._note(Step(change, dropped, trial.error, holds))

@@ -64,6 +64,14 @@ def test_a_step_that_the_backtests_reject_is_undone(flats, sales_of, monkeypatch
     assert pruned.sales.schema.names == ("area", "rooms", "town")
 
 
+def test_the_causes_of_a_rare_yes_stay_though_the_error_rate_cannot_see_them(sales_of):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(4_000, 3)).round(2), columns=["age", "hours", "luck"])
+    chance = 0.3 / (1 + np.exp(4 - 3 * frame["age"] - 3 * frame["hours"]))
+    sales = sales_of(frame.assign(price=random.random(4_000) < chance), forest={"trees": 20, "leaf_size": 50})
+    assert {"age", "hours"} <= set(prune(sales).sales.schema.names)
+
+
 def test_old_years_are_left_out_when_prices_followed_other_rules(sales_of):
     random, days = np.random.default_rng(0), pd.date_range("2000-01-01", "2019-12-31", periods=600)
     area = random.uniform(-1, 1, 600).round(2)
