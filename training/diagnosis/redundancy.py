@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from hammerprice.arrays import Floats, Matrix
+from hammerprice.arrays import Floats, Mask, Matrix
 from hammerprice.parts.history import evenly
 from training.diagnosis.ranks import LabelMeans
 from training.judging.chance import resampled_errors
@@ -50,14 +50,16 @@ class Likeness:
 
     @classmethod
     def of(cls, sales: Sales) -> "Likeness":
-        """A blank number ranks lowest."""
+        """A blank number ranks lowest, but two numbers are not alike just for being blank together."""
         sample = sales.take(evenly(len(sales), MOST_SALES))
         numbers = LabelMeans.of(sample).apply(sample.cells)
         ranks = rankdata(np.where(np.isnan(numbers), -np.inf, numbers), axis=0)
         varying = np.flatnonzero(np.ptp(ranks, axis=0))
         if len(varying) < 2 or len(sample) < FEWEST_SALES:
             return cls([], np.zeros((0, 0)))
-        return cls([sales.schema.names[at] for at in varying], 1 - np.abs(np.corrcoef(ranks[:, varying].T)))
+        ranks, blank = ranks[:, varying], np.isnan(numbers[:, varying])
+        likeness = np.fmin(np.abs(np.corrcoef(ranks.T)), np.abs(_where_either_is_given(ranks, blank)))
+        return cls([sales.schema.names[at] for at in varying], 1 - likeness)
 
     def groups(self) -> list[Group]:
         """The most alike first."""
@@ -113,6 +115,16 @@ def _scores_without(column: int | None, fold: Fold, matrix: Matrix) -> Floats:
         early_stopping=False,
     )
     return np.asarray(booster.fit(np.where(used, seen, 0), target).predict(np.where(used, matrix, 0)))
+
+
+def _where_either_is_given(ranks: Floats, blank: Mask) -> Floats:
+    """Each pair's correlation without the rows that are blank in both. NaN where the rest do not vary."""
+    heights = ranks - ranks.min(axis=0)  # a blank is now zero, so those rows add to no sum
+    rows, sums = len(ranks) - blank.T.astype(np.float64) @ blank, heights.sum(axis=0)
+    covariances = rows * (heights.T @ heights) - np.outer(sums, sums)
+    variances = rows * (heights**2).sum(axis=0) - sums**2
+    scales = variances * variances.T
+    return np.asarray(covariances / np.sqrt(np.where(scales > 0, scales, np.nan)))
 
 
 def _linkage(distances: Floats) -> Floats:

@@ -33,6 +33,14 @@ def test_likeness_is_spearmans_whatever_its_sign(flats, sales_of):
     assert abs(drawn.index("area") - drawn.index("crowding")) == 1
 
 
+def test_numbers_are_not_alike_just_for_being_blank_in_the_same_rows(flats, sales_of):
+    width, depth = np.where(flats.index < 60, np.random.default_rng(1).uniform(1, 9, (2, 400)), np.nan)
+    likeness = Likeness.of(sales_of(flats.assign(width=width, depth=depth, feet=3 * width)))
+    assert [group.columns for group in likeness.groups()] == [("width", "feet")]
+    distance = likeness.distances[likeness.names.index("width"), likeness.names.index("depth")]
+    assert 1 - distance == pytest.approx(abs(spearmanr(width[:60], depth[:60]).statistic))
+
+
 def test_dropping_a_copy_costs_nothing_and_dropping_a_cause_costs_much(flats, sales_of):
     sales = sales_of(flats.assign(feet=flats["area"] * 10), link="log")
     costs = drop_costs(["feet", "town"], sales.take(slice(300)), sales.take(slice(300, None)))
