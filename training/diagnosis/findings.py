@@ -16,7 +16,7 @@ NAMES_LISTED = 6
 COPY = 0.9999  # rank correlation
 COVERAGE_SLACK = 0.03
 WEAK_SLICE, FEWEST_IN_A_SLICE = 1.3, 30  # times the overall error; sales
-STILL_LEARNING = 0.05  # of the error, gained from the last step in training size
+CLEAR_GAIN = 0.05  # of the error. Of skewed prices, the mean alone gains nearly that on the median.
 FEW_JUDGED = 100
 NEGLIGIBLE = 0.005  # of the error
 
@@ -90,21 +90,25 @@ def _accuracy(found: Examination) -> Iterator[Finding]:
     evaluation, target = found.model.manifest.evaluation, found.studied.schema.target
     if (overall := evaluation.overall) is None:
         return
+    plainly = "giving the commoner answer" if target.is_yes_no else "answering the median"
     text = (
         f"Its held-out {evaluation.measure} is {_error(target, overall.error)}, against "
-        f"{_error(target, overall.baseline)} for always answering the median."
+        f"{_error(target, overall.baseline)} for always {plainly}."
     )
     if overall.median_miss is not None:
         text += f" Half of its estimates are within {overall.median_miss:.0%}."
-    if overall.error >= overall.baseline:
-        yield Finding("problem", "The model does no better than no model", text, "accuracy")
+    if overall.error >= (1 - CLEAR_GAIN) * overall.baseline:
+        if target.is_yes_no:
+            text += " If one answer is rare, the chances may still rank rows well: a rate cannot show that."
+        how = "no" if overall.error >= overall.baseline else "hardly"
+        yield Finding("problem", f"The model does {how} better than no model", text, "accuracy")
         return
     yield Finding(
         "fine", f"The model cuts the error by {1 - overall.error / overall.baseline:.0%}", text, "accuracy"
     )
     _, *simpler, whole = found.ladder.errors
     best = min(simpler, key=lambda each: each.held_out)
-    if best.held_out < (1 - STILL_LEARNING) * whole.held_out:
+    if best.held_out < (1 - CLEAR_GAIN) * whole.held_out:
         errors = f"{_error(target, best.held_out)} against {_error(target, whole.held_out)}"
         text = f"That is {errors}, on {found.ladder.held_out}. The compare command tells if it is chance."
         yield Finding("check", f"{best.label} did better than the model", text, "baselines")
@@ -173,7 +177,7 @@ def _weak_slices(found: Examination) -> Iterator[Finding]:
 
 def _learning(found: Examination) -> Iterator[Finding]:
     target, steps = found.studied.schema.target, found.ladder.by_sales
-    if len(steps) > 1 and steps[-1].held_out < (1 - STILL_LEARNING) * min(
+    if len(steps) > 1 and steps[-1].held_out < (1 - CLEAR_GAIN) * min(
         each.held_out for each in steps[:-1]
     ):
         before, after = (f"{_error(target, step.held_out)} with {step.size:,}" for step in steps[-2:])

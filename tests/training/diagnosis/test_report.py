@@ -88,6 +88,13 @@ def test_sound_sales_raise_no_alarm(flats, sales_of):
     assert said(found, "problem") == said(found, "check") == []
 
 
+def test_a_model_that_only_learned_the_mean_is_no_success(flats, sales_of):
+    prices = np.random.default_rng(1).exponential(100, 2_000).round(1)
+    noise = pd.concat([flats] * 5, ignore_index=True).assign(price=prices)
+    found = examine(sales_of(noise, link="identity", forest={"trees": 8, "leaf_size": 50}))
+    assert said(found, "problem")[0].startswith("The model does hardly better than no model")
+
+
 def test_a_large_table_is_sampled_and_the_report_says_so(flats, sales_of, monkeypatch):
     monkeypatch.setattr(examination, "MOST_SALES", 100)
     found = examine(sales_of(flats))
