@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from hammerprice.parts.evaluation import Accuracy
 from hammerprice.schema import Target
 from hammerprice.wording import money
 from training.diagnosis.examination import Examination
@@ -16,6 +17,7 @@ NAMES_LISTED = 6
 COPY = 0.9999  # rank correlation
 COVERAGE_SLACK = 0.03
 WEAK_SLICE, FEWEST_IN_A_SLICE = 1.3, 30  # times the overall error; sales
+BEYOND_CHANCE = 4  # standard errors, as many slices are tried
 CLEAR_GAIN = 0.05  # of the error. Of skewed prices, the mean alone gains nearly that on the median.
 FEW_JUDGED = 100
 NEGLIGIBLE = 0.005  # of the error
@@ -163,16 +165,29 @@ def _copies(found: Examination) -> Iterator[Finding]:
 def _weak_slices(found: Examination) -> Iterator[Finding]:
     target, weak = found.studied.schema.target, []
     for slices in filter(None, [*found.misses.by_category, found.misses.by_month]):
-        usual = np.average([each.error for each in slices.sets], weights=[each.sales for each in slices.sets])
+        usual = _pooled(target, slices.sets)
         weak += [
             (each.error / usual, f"{slices.label} {each.label} ({_error(target, each.error)})")
             for each in slices.sets
-            if each.sales >= FEWEST_IN_A_SLICE and each.error > WEAK_SLICE * usual
+            if each.sales >= FEWEST_IN_A_SLICE
+            and each.error > max(WEAK_SLICE * usual, usual + _chance(target, usual, each.sales))
         ]
     if weak:
         names = listing([name for _, name in sorted(weak, reverse=True)])
         text = f"The error is over {WEAK_SLICE} times the usual for {names}."
         yield Finding("note", "Some lots are harder than others", text, "misses")
+
+
+def _pooled(target: Target, sets: Sequence[Accuracy]) -> float:
+    power = 1 if target.is_yes_no else 2
+    mean = np.average([each.error**power for each in sets], weights=[each.sales for each in sets])
+    return float(mean ** (1 / power))
+
+
+def _chance(target: Target, error: float, sales: int) -> float:
+    """How far an error rate, or the root mean square of normal misses, strays among so many sales."""
+    variance = error * (1 - error) if target.is_yes_no else error**2 / 2
+    return float(BEYOND_CHANCE * np.sqrt(variance / sales))
 
 
 def _learning(found: Examination) -> Iterator[Finding]:

@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -93,6 +94,16 @@ def test_a_model_that_only_learned_the_mean_is_no_success(flats, sales_of):
     noise = pd.concat([flats] * 5, ignore_index=True).assign(price=prices)
     found = examine(sales_of(noise, link="identity", forest={"trees": 8, "leaf_size": 50}))
     assert said(found, "problem")[0].startswith("The model does hardly better than no model")
+
+
+@pytest.mark.parametrize(("rows", "noise"), [(700, 0.6), (2_000, 20)], ids=["by chance", "truly"])
+def test_a_slice_is_called_harder_only_beyond_chance(sales_of, rows, noise):
+    random = np.random.default_rng(0)
+    size, kind = random.normal(size=rows).round(2), random.choice(list("ABCDEFGHIJKLMN"), rows)
+    sold = size + random.normal(0, np.where(kind == "A", noise, 0.6)) > 0
+    found = examine(sales_of(pd.DataFrame({"size": size, "kind": kind, "price": sold})))
+    named = re.findall(r"kind (\w) \(", " ".join(said(found, "note")))
+    assert named == (["A"] if noise > 1 else [])
 
 
 def test_a_large_table_is_sampled_and_the_report_says_so(flats, sales_of, monkeypatch):
