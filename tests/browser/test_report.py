@@ -17,6 +17,7 @@ def test_the_report_draws_everything_from_one_file_and_keeps_text_as_text(
     pd.DataFrame(sales | {"price": price}).to_csv(tmp_path / "<b>.csv", index=False)
     printed = hammerprice_command("report", "<b>.csv", "--target", "price", cwd=tmp_path).stdout
     assert "Problem: <b>fee gives away price." in printed
+    assert "--drop '<b>fee'" in printed
 
     fetched, address = [], (tmp_path / "report.html").as_uri()
     page.on("request", lambda request: fetched.append(request.url))

@@ -1,5 +1,6 @@
 """What an examination found, in plain words, the gravest first."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -45,13 +46,9 @@ def listing(names: Sequence[str]) -> str:
 
 
 def _error(target: Target, error: float) -> str:
-    return (
-        f"{error:.1%}"
-        if target.is_yes_no
-        else f"{error:.3f}"
-        if target.link == "log"
-        else money(target, error)
-    )
+    if target.is_yes_no:
+        return f"{error:.1%}"
+    return f"{error:.3f}" if target.link == "log" else money(target, error)
 
 
 def _leaks(found: Examination) -> Iterator[Finding]:
@@ -59,12 +56,12 @@ def _leaks(found: Examination) -> Iterator[Finding]:
     suspects = [each for each in found.columns.strengths if each.verdict]
     for each in suspects:
         alone = f"By itself it explains {each.explained:.0%} of how {target} varies."
-        cure = f"If it is known only after the sale, train with --drop {each.column}"
+        cure = f"If it is known only after the sale, train with --drop {shlex.quote(each.column)}"
         if each.verdict == "suspect":
             yield Finding("check", f"{each.column} may be a leak", f"{alone} {cure}.", "leakage")
         else:
             gone = " The rest of this report leaves it out." * (each.column not in found.studied.schema.names)
-            text = f"{alone} {cure}; if before, with --keep {each.column}.{gone}"
+            text = f"{alone} {cure}; if before, with --keep {shlex.quote(each.column)}.{gone}"
             yield Finding("problem", f"{each.column} gives away {target}", text, "leakage")
     if not suspects:
         allowed = found.given.recipe.keep
@@ -77,9 +74,11 @@ def _blanks(found: Examination) -> Iterator[Finding]:
     if not found.columns.blanks:
         return
     target, first = found.studied.schema.target, found.columns.blanks[0]
-    size = f"{abs(np.expm1(first.effect)):.0%}" if target.link == "log" else money(target, abs(first.effect))
-    what = "the chance of a yes" if target.is_yes_no else target.column.name
-    size = f"{100 * abs(first.effect):.0f} points" if target.is_yes_no else size
+    what, size = target.column.name, money(target, abs(first.effect))
+    if target.is_yes_no:
+        what, size = "the chance of a yes", f"{100 * abs(first.effect):.0f} points"
+    elif target.link == "log":
+        size = f"{abs(np.expm1(first.effect)):.0%}"
     names = [name for each in found.columns.blanks for name in each.columns]
     text = (
         f"Where {first.columns[0]} is blank, {what} is {size} {'higher' if first.effect > 0 else 'lower'}. "
@@ -136,7 +135,7 @@ def _shift(found: Examination) -> Iterator[Finding]:
         if each.is_counter:
             text = (
                 f"It tells when a row was made: {each.change}. Trees cannot follow it past the values "
-                f"that they saw, so consider --drop {each.column}."
+                f"that they saw, so consider --drop {shlex.quote(each.column)}."
             )
             yield Finding("check", f"{each.column} drifts like a counter", text, "shift")
     rows = "Recent sales" if dated else "The file's last rows"
@@ -192,9 +191,8 @@ def _chance(target: Target, error: float, sales: int) -> float:
 
 def _learning(found: Examination) -> Iterator[Finding]:
     target, steps = found.studied.schema.target, found.ladder.by_sales
-    if len(steps) > 1 and steps[-1].held_out < (1 - CLEAR_GAIN) * min(
-        each.held_out for each in steps[:-1]
-    ):
+    with_fewer = min((each.held_out for each in steps[:-1]), default=0)
+    if steps[-1].held_out < (1 - CLEAR_GAIN) * with_fewer:
         before, after = (f"{_error(target, step.held_out)} with {step.size:,}" for step in steps[-2:])
         yield Finding(
             "note", "More sales would help", f"The error fell from {before} sales to {after}.", "baselines"

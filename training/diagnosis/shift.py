@@ -73,10 +73,8 @@ def measure_shift(schema: Schema, old: Cells, new: Cells) -> Shift:
     """Half of each side teaches, and the other half judges."""
     random = np.random.default_rng(0)
     sides = [side[evenly(len(side), MOST_ROWS)] for side in (old, new)]
-    cells, is_new = (
-        _comparable(schema, np.concatenate(sides)),
-        np.repeat([False, True], list(map(len, sides))),
-    )
+    cells = _comparable(schema, np.concatenate(sides))
+    is_new = np.repeat([False, True], list(map(len, sides)))
     taught = np.concatenate([random.permutation(len(side)) % 2 == 0 for side in sides])
     forest = RandomForestClassifier(TREES, max_features=0.3, min_samples_leaf=5, random_state=0)
     forest.fit(cells[taught], is_new[taught])
@@ -127,9 +125,8 @@ def _change(column: Column, old: Floats, new: Floats) -> tuple[str, bool]:
     """The plainest difference in words, and whether it is that of a counter."""
 
     def moved(what: str, before: Mask, after: Mask) -> tuple[float, str]:
-        return abs(
-            after.mean() - before.mean()
-        ), f"{what} went from {before.mean():.0%} to {after.mean():.0%} of rows"
+        was, now = before.mean(), after.mean()
+        return abs(now - was), f"{what} went from {was:.0%} to {now:.0%} of rows"
 
     changes = [moved("blanks", np.isnan(old), np.isnan(new))]
     before, after = old[~np.isnan(old)], new[~np.isnan(new)]

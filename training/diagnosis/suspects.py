@@ -59,7 +59,8 @@ def telling_blanks(sales: Sales) -> list[Blank]:
         if signal.any() and score.any():
             effect = float(signal @ score / (signal @ signal))
             explained = effect * float(signal @ score / (score @ score))
-            found += [Blank(tuple(names), float(blank.mean()), explained, effect)] * (explained >= least)
+            if explained >= least:
+                found.append(Blank(tuple(names), float(blank.mean()), explained, effect))
     return sorted(found, key=lambda each: -each.explained)
 
 

@@ -39,7 +39,7 @@ class Forest:
 
     @property
     def names(self) -> list[str]:
-        """None if it was fitted on an array."""
+        """Empty if it was fitted on an array."""
         return list(getattr(self.estimator, "feature_names_in_", ()))
 
     @property

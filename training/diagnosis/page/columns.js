@@ -50,6 +50,7 @@
     if (!all.length) return empty("No column varies enough to draw.");
     const note =
       "Each faint line is one row, with the column set to each value in turn, measured from that row's own average. " +
+      "What derives from the column, such as age from a sale date, changes with it. " +
       "Rows that respond alike share a colour. The black line is the partial dependence.";
     return [el("p", { class: "note" }, note), el("div", { class: "pair effects" }, all.map((effect) => effectCard(effect, target)))];
   }
