@@ -74,5 +74,7 @@ def _show(found: "Tuning") -> None:
     for name, value in settings.items():
         say(f"  {name} = {value:.3g}")
     say(found.verdict.sentence)
-    if len(found.attempts) < FEW_TRIALS:
+    if all(len(each.choice) == 1 for each in found.attempts):
+        say("Only untuned learners have been tried so far. Settings come next.")
+    elif len(found.attempts) < FEW_TRIALS:
         say("So few trials say little of what tuning could gain.")

@@ -41,7 +41,7 @@
 
   function trialsCard() {
     const columns = [
-      { title: "Trial", numeric: true, cell: (each) => count(each.number) },
+      { title: "Trial", cell: (each) => count(each.number) },
       { title: "Learner", cell: (each) => each.choice.learner },
       { title: verdict.measure, cell: (each) => (each.pruned ? `pruned at backtest ${each.heats}` : figure(each.error)) },
       { title: "Settings", cell: settings },

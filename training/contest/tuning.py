@@ -23,7 +23,7 @@ from training.page import standalone_page
 from training.recipe import Recipe
 from training.sales import Sales
 
-FEWEST_FOR_IMPORTANCE = 5  # trials
+FEWEST_FOR_IMPORTANCE = 5  # trials that chose settings
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _importance(study: Study) -> dict[str, float]:
         create_trial(params=each.params, distributions=each.distributions, value=each.intermediate_values[1])
         for each in study.get_trials(deepcopy=False, states=ENDED)
     )
-    if len(first_heat.trials) < FEWEST_FOR_IMPORTANCE:
+    if sum(len(each.params) > 1 for each in first_heat.trials) < FEWEST_FOR_IMPORTANCE:
         return {}
     # Optuna warns of a setting that one trial alone has or lacks, as an untuned learner's trial does.
     with warnings.catch_warnings(action="ignore", category=UserWarning):

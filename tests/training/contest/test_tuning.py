@@ -76,6 +76,12 @@ def test_with_no_time_the_default_alone_is_run_and_kept(sales, plan, here):
     assert found.verdict.sentence.endswith("Keep the default.")
 
 
+def test_no_setting_is_ranked_before_any_was_tried(sales, plan, here):
+    found = tune(sales, replace(plan, trials=5, learners=()), here)
+    assert {len(each.choice) for each in found.attempts} == {1}
+    assert found.importance == {}
+
+
 def test_a_trial_scores_as_compare_does_on_the_searched_sales(sales, plan, here):
     (trial,) = tune(sales, replace(plan, trials=1, learners=["boosted"]), here).attempts
     (standing,) = compare(sales.take(set_aside(sales).train), here, ["boosted"]).standings
