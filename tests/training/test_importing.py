@@ -99,6 +99,8 @@ def test_a_forest_of_logarithms_answers_in_prices(imported):
     assert_allclose(answers(imported(forest, link="log"), FEATURES), np.exp(forest.predict(FEATURES)))
     with pytest.raises(UnfitData, match="no logarithm"):
         imported(fitted(), link="log")
+    with pytest.raises(UnfitData, match="Add --link log"):
+        imported(forest, FEATURES.assign(price=PRICE), target="price")
 
 
 def test_a_forest_that_the_bundle_would_not_match_is_refused(imported, monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hammerprice.answers.predictions import predict
-from hammerprice.arrays import Matrix
+from hammerprice.arrays import Floats, Matrix
 from hammerprice.ensemble import Ensemble
 from hammerprice.errors import UnfitData
 from hammerprice.model import Model
@@ -26,6 +26,7 @@ from training.sales import Sales
 
 TOLERANCE = 1e-9  # of the largest score: the same leaves are only added up in another way
 LARGEST_LOG = 80  # a forest that predicts more did not learn logarithms
+FAR_CLOSER = 100  # times: one that is so much closer to the logarithms of the prices did
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Adopted:
 def adopt(forest: Forest, table: Table, roles: Roles) -> Adopted:
     sample = read_sample(table, forest, roles)
     theirs, target = forest.predict(sample.cells), sample.schema.target
-    if target.link == "log" and np.abs(theirs).max() > LARGEST_LOG:
-        raise UnfitData(f"The forest predicts {theirs.max():,.0f}, which is no logarithm. Leave out --link.")
+    _check_link(sample, theirs)
     model = _assembled(forest, sample)
     gaps = np.abs(target.to_score(predict(model, table, PriceQuestion()).prediction) - theirs)
     if not gaps.max() <= TOLERANCE * np.abs(theirs).max():
@@ -47,6 +47,16 @@ def adopt(forest: Forest, table: Table, roles: Roles) -> Adopted:
             "sample, so nothing was published. Its class must predict as scikit-learn's own forests do."
         )
     return Adopted(model, float(gaps.max()))
+
+
+def _check_link(sample: Sales, theirs: Floats) -> None:
+    target, priced = sample.schema.target, sample.target > 0
+    if target.link == "log" and np.abs(theirs).max() > LARGEST_LOG:
+        raise UnfitData(f"The forest predicts {theirs.max():,.0f}, which is no logarithm. Leave out --link.")
+    if target.link == "identity" and priced.any():
+        prices, answers = sample.target[priced], theirs[priced]
+        if FAR_CLOSER * np.abs(answers - np.log(prices)).mean() < np.abs(answers - prices).mean():
+            raise UnfitData(f"The forest predicts the logarithm of {target.column.name}. Add --link log.")
 
 
 def _assembled(forest: Forest, sample: Sales) -> Model:
