@@ -11,6 +11,7 @@ from hammerprice.parts.features import DAYS_A_YEAR
 from training.diagnosis.redundancy import Likeness
 from training.diagnosis.shift import shift_within
 from training.judging.backtests import Backtest, choose_weights, run_backtest
+from training.judging.chance import BEYOND_CHANCE
 from training.judging.importance import importances
 from training.judging.leaks import column_strengths, refuse_leaks
 from training.judging.metrics import error_of
@@ -38,28 +39,28 @@ class Trial:
         return cls(sales, backtests, choose_weights(backtests[0].fit, backtests))
 
     @cached_property
-    def error(self) -> float:
-        return self.error_given(self.sales.schema.names)
+    def actual(self) -> Floats:
+        return np.concatenate([each.full.actual for each in self.backtests])
 
     @cached_property
-    def distance(self) -> float:
-        """The root mean squared miss. Unlike an error rate, it sees chances worsen where a yes is rare."""
-        misses = [each.full.blended(self.weights).score - each.full.actual for each in self.backtests]
-        return float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))
+    def scores(self) -> Floats:
+        return np.concatenate([each.full.opinions @ self.weights for each in self.backtests])
 
     @cached_property
-    def short_row_error(self) -> float:
-        """On rows that hold only what a person usually knows."""
+    def short_row_scores(self) -> Floats:
+        """Of rows that hold only what a person usually knows."""
         schema = self.sales.schema
-        return self.error_given([*schema.ask_for, schema.date_column]) if schema.ask_for else self.error
-
-    def error_given(self, names: Sequence[str | None]) -> float:
-        given, scores = [name in names for name in self.sales.schema.names], []
+        if not schema.ask_for:
+            return self.scores
+        given, scores = [name in (*schema.ask_for, schema.date_column) for name in schema.names], []
         for each in self.backtests:
             matrix = each.fit.encoder.encode(np.where(given, self.sales.cells[each.split.test], np.nan))[1]
             scores.append(each.fit.ensemble(self.weights).score(matrix).score)
-        actual = np.concatenate([each.full.actual for each in self.backtests])
-        return error_of(self.sales.schema.target, np.concatenate(scores), actual)
+        return np.concatenate(scores)
+
+    @cached_property
+    def error(self) -> float:
+        return error_of(self.sales.schema.target, self.scores, self.actual)
 
     @cached_property
     def importance(self) -> dict[str, float]:
@@ -137,11 +138,11 @@ class _Pruner:
 
     def _try(self, change: str, sales: Sales, dropped: tuple[str, ...] = (), to_beat: float = np.inf) -> bool:
         trial = Trial.run(sales, self.splits)
+        full = self.full
         holds = (
             trial.error < to_beat
-            and trial.error <= (1 + SLACK) * self.full.error
-            and trial.distance <= (1 + SLACK) * self.full.distance
-            and trial.short_row_error <= (1 + SHORT_ROW_SLACK) * self.full.short_row_error
+            and as_good(trial.scores, full.scores, full.actual, SLACK)
+            and as_good(trial.short_row_scores, full.short_row_scores, full.actual, SHORT_ROW_SLACK)
         )
         self._note(Step(change, dropped, trial.error, holds))
         if holds:
@@ -151,6 +152,18 @@ class _Pruner:
     def _note(self, step: Step) -> None:
         self.steps.append(step)
         self.on_step(step)
+
+
+def as_good(scores: Floats, before: Floats, actual: Floats, slack: float) -> bool:
+    """Whether the root mean squared miss grew by no more than the slack, or than chance can explain.
+
+    Among a few hundred sales, a mere refit moves it by more than the slack. Unlike an error rate, it sees
+    chances worsen where a yes is rare.
+    """
+    squares = (before - actual) ** 2
+    growth = (scores - actual) ** 2 - squares
+    chance = BEYOND_CHANCE * growth.std() / np.sqrt(len(growth))
+    return bool(growth.mean() <= max(((1 + slack) ** 2 - 1) * squares.mean(), chance))
 
 
 def _needed(sales: Sales) -> set[str | None]:

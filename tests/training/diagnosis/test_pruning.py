@@ -29,8 +29,18 @@ def pruned_model(pruned):
 def test_the_counter_goes_the_copy_is_tried_and_the_error_holds(pruned):
     assert "ticket" in pruned.sales.recipe.drop
     assert any("region" in step.dropped for step in pruned.steps)
-    assert all(step.error <= 1.005 * pruned.steps[0].error for step in pruned.steps if step.kept)
+    assert all(step.error <= 1.02 * pruned.steps[0].error for step in pruned.steps if step.kept)
     assert pruned.pruned_error < 1.05 * pruned.full_error
+
+
+@pytest.mark.parametrize(
+    ("sales_judged", "growth", "holds"),
+    [(100_000, 1.004, True), (100_000, 1.006, False), (300, 1.006, True), (300, 1.05, False)],
+)
+def test_a_step_may_cost_half_a_percent_or_what_chance_explains(sales_judged, growth, holds):
+    miss, extra = np.linalg.qr(np.random.default_rng(0).normal(size=(sales_judged, 2)))[0].T
+    worse = miss + np.sqrt(growth**2 - 1) * extra
+    assert pruning.as_good(worse, miss, np.zeros(sales_judged), pruning.SLACK) == holds
 
 
 def test_what_people_give_and_what_they_ask_to_keep_stays(sales, pruned):
