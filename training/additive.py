@@ -137,11 +137,11 @@ def by_term(terms: Sequence[Term], solution: Floats) -> list[Floats]:
 
 
 def curve_of(term: Term, unknowns: Floats, matrix: Matrix) -> Curve:
-    values, blank, column = unknowns[:-1], float(unknowns[-1]), matrix[:, term.feature]
+    values = unknowns[:-1]
     if term.monotone:
         values = isotonic_regression(values, increasing=term.monotone > 0).x
-    mean = np.where(np.isnan(column), blank, np.interp(column, term.knots, values)).mean()
-    return Curve(term.feature, term.knots, values, blank, float(mean))
+    curve = Curve(term.feature, term.knots, values, float(unknowns[-1]), mean=0.0)
+    return replace(curve, mean=float(curve.at(matrix[:, term.feature]).mean()))
 
 
 def fit_additive(terms: Sequence[Term], matrix: Matrix, target: Floats) -> Member:
@@ -161,16 +161,3 @@ def _robust(spread: Any, target: Floats, penalty: Any, solution: Floats) -> Floa
         weighted = spread.T.multiply(wild / np.maximum(misses, wild)).tocsr()
         solution = Evidence(weighted @ spread, weighted @ target).solve(penalty, solution)
     return solution
-
-
-def with_blanks_learned(member: Member, sales: Matrix, copies: Matrix, left: Floats) -> Member:
-    """Move the values for blanks to explain what is `left` of the copies, at little cost to the sales."""
-    features = [curve.feature for curve in member.curves]
-    rare, usual = (np.isnan(rows[:, features]).astype(np.float32) for rows in (copies, sales))
-    system = rare.T @ rare + usual.T @ usual + BLANK_PENALTY * np.eye(len(features))
-    shifts = np.linalg.solve(system, rare.T @ left)
-    curves = [
-        replace(curve, blank=curve.blank + shift, mean=curve.mean + shift * share)
-        for curve, shift, share in zip(member.curves, shifts, usual.mean(axis=0, dtype=float), strict=True)
-    ]
-    return replace(member, curves=curves)

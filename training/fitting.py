@@ -9,7 +9,8 @@ from scipy.optimize import nnls
 from hammerprice.arrays import Floats
 from hammerprice.ensemble import Ensemble, Member, Scores
 from hammerprice.errors import UnfitData
-from training.additive import fit_additive, with_blanks_learned
+from training.additive import fit_additive
+from training.guessing import with_guesses
 from training.learners import LEARNERS, LINEUPS, Lineup, learner_name
 from training.preparing.fold import Encoder, Fold, prepare_fold, score_of
 from training.preparing.statistics import term_for
@@ -67,7 +68,7 @@ def fit_fold(fold: Fold, recipe: Recipe, lineup: Lineup) -> Fit:
 
 
 def fit_linear(fold: Fold) -> Member:
-    """The curves are fitted on the sales alone. The masked copies teach only what an unusual blank means."""
+    """The curves are fitted on the sales alone, and the guesses at blanks on masked ones."""
     matrix, target = fold.matrix[: fold.n_sales], fold.target[: fold.n_sales]
     has_statistic = {each.feature.columns for each in fold.plan if each.role == "statistic"}
     terms = [
@@ -75,10 +76,7 @@ def fit_linear(fold: Fold) -> Member:
         for at, each in enumerate(fold.plan)
         if each.role != "time" and not (each.role == "many labels" and each.feature.columns in has_statistic)
     ]
-    linear = fit_additive(terms, matrix, target)
-    copies = slice(fold.n_sales, None)
-    left = fold.target[copies] - score_of(linear, fold.matrix[copies])
-    return with_blanks_learned(linear, matrix, fold.matrix[copies], left)
+    return with_guesses(fit_additive(terms, matrix, target), fold)
 
 
 def _out_of_bag(forest: Any, fold: Fold) -> Floats:

@@ -69,7 +69,7 @@ def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
     resamples = not randomised or rows_per_tree < rows
     return getattr(ensemble, kind)(
         n_estimators=told.trees or (200 if yes_no and rows < SMALL_TABLE else 40),
-        max_features=told.features_per_split or 0.4,
+        max_features=told.features_per_split or (0.3 if randomised else 0.4),
         min_samples_leaf=told.leaf_size or (5 if fold.n_sales > SMALL_TABLE else 3),
         bootstrap=resamples,
         max_samples=rows_per_tree if resamples else None,

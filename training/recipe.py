@@ -34,6 +34,7 @@ class ColumnRecipe(Section):
     number_in_label: bool = False  # the first number in its label is a feature too
     alike_by_prefix: bool = False  # labels that start alike are priced alike, as PC200 and PC220 are
     own_curves: bool = False  # each label has a price trend of its own, by date and by year made
+    differs_by_kind: bool = False  # a label means something else for each label of those columns
     family: str = ""  # columns of one family stand in for one another, and are shuffled together
 
 

@@ -130,9 +130,12 @@ class Ensemble:
         return scores
 
     def split_gains(self) -> Floats:
-        """(features,): shares of the squared error that splits remove, members counting by weight."""
+        """(features,): shares of the squared error that splits remove, members counting by weight.
+
+        A member with curves has trees only to guess at blanks, and does not count.
+        """
         shares = np.zeros(self.n_features)
-        for member in self._packed.members:
+        for member in np.delete(self._packed.members, self._packed.curves["member"]):
             trees = range(member["first_tree"], member["end_tree"])
             gains = sum((self._tree_gains(tree) for tree in trees), np.zeros(self.n_features))
             shares += member["weight"] * gains / (gains.sum() or 1)

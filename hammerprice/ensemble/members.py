@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hammerprice.arrays import Floats, Integers, Mask
+import numpy as np
+
+from hammerprice.arrays import Floats, Integers, Mask, Matrix
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Curve:
     values: Floats
     blank: float  # its value for NaN
     mean: float  # its average over training, from which contributions are measured
+
+    def at(self, x: Matrix) -> Floats:
+        return np.where(np.isnan(x), self.blank, np.interp(x, self.knots, self.values))
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Rule(IntEnum):
     DAY_OF_WEEK = 3
     AGE = 4  # (date, year made, keys...): years between them, from zero; the keys look up a blank year
     CURVES = 5  # (number or date, categories...): the sum of each label's own curve of it
+    PAIRS = 6  # (category, categories...): the sum of each label's own value for the first's label
 
 
 # A feature's first column is read as it is, or this many. Each further column is looked up in a table.
@@ -49,13 +50,14 @@ class Features:
     """`tables` joins, in the features' order, one table for each column that a feature looks up.
 
     A table holds the value for a blank, for an unseen label, and then for each of the column's labels.
-    For CURVES it starts with the knots, and each of its values is a row of one for each knot.
+    For CURVES it starts with the knots, and each of its values is a row of one for each knot. For PAIRS each
+    is a row like a table of the first column.
     """
 
     definitions: tuple[Feature, ...]
     tables: Floats
     steps: Integers  # (features, 3): rule, first source, end of sources
-    sources: Integers  # (sources, 2): column, start of its table
+    sources: Integers  # (sources, 2): a column, and the start of its table or else its number of labels
 
     @classmethod
     def build(cls, schema: Schema, definitions: Sequence[Feature], tables: Floats) -> "Features":
@@ -63,10 +65,11 @@ class Features:
         for feature in definitions:
             _check(schema, feature)
             steps.append((feature.rule, len(sources), len(sources) + len(feature.columns)))
-            sources += [(column, 0) for column in feature.columns[: PLAIN_COLUMNS.get(feature.rule, 1)]]
+            plain = feature.columns[: PLAIN_COLUMNS.get(feature.rule, 1)]
+            sources += [(column, len(schema.columns[column].labels)) for column in plain]
             for column in feature.looked_up:
                 sources.append((column, start))
-                start += table_size(feature.rule, len(schema.columns[column].labels))
+                start += table_size(schema, feature, column)
         if tables.shape != (start,):
             raise DamagedBundle("The features' tables do not fit the columns' labels.")
         return cls(
@@ -99,15 +102,19 @@ class Features:
         return np.array(moved, np.int32), values
 
 
-def table_size(rule: Rule, labels: int) -> int:
-    return (3 + labels) * CURVE_KNOTS if rule == Rule.CURVES else 2 + labels
+def table_size(schema: Schema, feature: Feature, column: int) -> int:
+    entries = 2 + len(schema.columns[column].labels)
+    if feature.rule == Rule.PAIRS:
+        return entries * (2 + len(schema.columns[feature.columns[0]].labels))
+    return (1 + entries) * CURVE_KNOTS if feature.rule == Rule.CURVES else entries
 
 
 def _check(schema: Schema, feature: Feature) -> None:
     """Kernels check no index, so a bundle's features must fit its schema."""
     kinds = [schema.columns[at].kind if 0 <= at < len(schema.columns) else None for at in feature.columns]
     plain = PLAIN_COLUMNS.get(feature.rule, 1)
-    if None in kinds or len(kinds) < max(plain, 1) or set(kinds[plain:]) - {"category"}:
+    codes = kinds if feature.rule == Rule.PAIRS else kinds[plain:]
+    if None in kinds or len(kinds) < max(plain, 1) or set(codes) - {"category"}:
         raise DamagedBundle(f"The feature {feature.name!r} does not fit the model's columns.")
 
 
@@ -126,10 +133,14 @@ def _year_of(day: float) -> int:
 
 
 @routine
+def _entry(code: float) -> int:
+    return 0 if math.isnan(code) else int(code) + 2
+
+
+@routine
 def _look_up(row: Floats, first: int, end: int, sources: Integers, tables: Floats) -> float:
     for source in range(first, end):
-        code = row[sources[source, 0]]
-        entry: float = tables[sources[source, 1] + (0 if math.isnan(code) else int(code) + 2)]
+        entry: float = tables[sources[source, 1] + _entry(row[sources[source, 0]])]
         if not math.isnan(entry):
             return entry
     return math.nan
@@ -139,10 +150,8 @@ def _look_up(row: Floats, first: int, end: int, sources: Integers, tables: Float
 def _on_curves(x: float, row: Floats, first: int, end: int, sources: Integers, tables: Floats) -> float:
     total = 0.0
     for source in range(first, end):
-        code, knot = row[sources[source, 0]], sources[source, 1]
-        along = (
-            1 if math.isnan(code) else int(code) + 3
-        ) * CURVE_KNOTS  # from a knot to the label's value there
+        knot = sources[source, 1]
+        along = (1 + _entry(row[sources[source, 0]])) * CURVE_KNOTS  # from a knot to the label's value there
         for _ in range(CURVE_KNOTS - 2):
             knot += tables[knot + 1] < x
         share = min(max((x - tables[knot]) / (tables[knot + 1] - tables[knot]), 0.0), 1.0)
@@ -151,9 +160,19 @@ def _on_curves(x: float, row: Floats, first: int, end: int, sources: Integers, t
 
 
 @routine
+def _of_pairs(row: Floats, first: int, end: int, sources: Integers, tables: Floats) -> float:
+    own, width, total = _entry(row[sources[first, 0]]), 2 + sources[first, 1], 0.0
+    for source in range(first + 1, end):
+        total += tables[sources[source, 1] + _entry(row[sources[source, 0]]) * width + own]
+    return total
+
+
+@routine
 def _value(row: Floats, rule: int, first: int, end: int, sources: Integers, tables: Floats) -> float:
     if rule == Rule.LOOK_UP:
         return _look_up(row, first, end, sources, tables)
+    if rule == Rule.PAIRS:
+        return _of_pairs(row, first, end, sources, tables)
     cell: float = row[sources[first, 0]]
     if rule == Rule.COPY or math.isnan(cell):
         return cell

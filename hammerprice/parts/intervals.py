@@ -17,8 +17,10 @@ from hammerprice.schema import UNSEEN
 GRADES = ("high", "medium", "low")
 LOW = GRADES.index("low")
 
-KIND_SIGNALS = 3
-SIGNALS = 5 + KIND_SIGNALS
+ROW_SIGNALS, KIND_SIGNALS = 8, 3
+SIGNALS = ROW_SIGNALS + KIND_SIGNALS
+BLANK_COST = 6  # one of the signals
+FLOOR = 0.25  # of the usual error: a spread too small to matter, which keeps logarithms finite
 LONGEST_DRIFT = 10  # years; past that the interval says nothing anyway
 
 
@@ -26,13 +28,16 @@ LONGEST_DRIFT = 10  # years; past that the interval says nothing anyway
 class Gauge:
     """Reads the signs that a lot is hard to price.
 
-    They are the trees' spread, the learners' disagreement, the score itself, how much of what matters the
-    row leaves unsaid (and its square), and what is known of such machines.
+    They are the trees' spread, the learners' disagreement, how far the score is from the usual (and its
+    square), what the row leaves unsaid, and what is known of such machines.
     """
 
     head_starts: Floats  # for each member of trees, its share of the linear member that follows them
-    floor: Floats  # (1,): a spread too small to matter, which keeps logarithms finite
+    usual_error: Floats  # (1,): the mean size of a full row's
+    usual_score: Floats  # (1,)
     worth: Floats  # (columns,): each one's share of what a full row says
+    blank_costs: Floats  # (columns,): the squared error that an unusual blank adds, over that of a full row
+    numbers: Floats  # (columns,): 1 for a number; a listing that omits those is a careless one
     kinds: Floats  # (profiles, KIND_SIGNALS)
 
     @cached_property
@@ -62,8 +67,11 @@ class Calibration:
         calibration = cls(gauge, *(arrays[field.name] for field in fields(cls)[1:]))
         columns = len(completion.schema.columns)
         shapes = {
-            "floor": (1,),
+            "usual_error": (1,),
+            "usual_score": (1,),
             "worth": (columns,),
+            "blank_costs": (columns,),
+            "numbers": (columns,),
             "kinds": (len(completion.seen), KIND_SIGNALS),
             "coefficients": (1 + SIGNALS,),
             "signal_range": (2, SIGNALS),
@@ -114,24 +122,32 @@ class Calibration:
 @kernel
 def _signals(gauge: tuple[Floats, ...], cells: Cells, profile: Integers, scores: Floats) -> Floats:
     """A row of `scores` holds the score, the trees' spread, and then each member's own score."""
-    head_starts, floor, worth, kinds = gauge
+    head_starts, usual_error, usual_score, worth, blank_costs, numbers, kinds = gauge
     learners = min(len(head_starts), scores.shape[1] - 3)
     signals = np.empty((len(cells), SIGNALS))
     for row in range(len(cells)):
-        least, most, unsaid = math.inf, -math.inf, 0.0
+        least, most = math.inf, -math.inf
         for learner in range(learners):
             opinion = scores[row, 2 + learner] + head_starts[learner] * scores[row, 2 + learners]
             least, most = min(least, opinion), max(most, opinion)
+        unsaid = cost = omitted = 0.0
         for column in range(len(worth)):
-            if math.isnan(cells[row, column]) or cells[row, column] == UNSEEN:
+            if math.isnan(cells[row, column]):
                 unsaid += worth[column]
-        signals[row, 0] = math.log(scores[row, 1] + floor[0])
-        signals[row, 1] = math.log(most - least + floor[0])
-        signals[row, 2] = scores[row, 0]
-        signals[row, 3] = unsaid
-        signals[row, 4] = unsaid * unsaid
+                cost += blank_costs[column]
+                omitted += numbers[column]
+            elif cells[row, column] == UNSEEN and not numbers[column]:
+                unsaid += worth[column]
+        signals[row, 0] = math.log(scores[row, 1] + FLOOR * usual_error[0])
+        signals[row, 1] = math.log(most - least + FLOOR * usual_error[0])
+        signals[row, 2] = scores[row, 0] - usual_score[0]
+        signals[row, 3] = signals[row, 2] ** 2
+        signals[row, 4] = unsaid
+        signals[row, 5] = unsaid * unsaid
+        signals[row, BLANK_COST] = math.log1p(abs(cost))
+        signals[row, 7] = math.log1p(abs(omitted))
         for at in range(KIND_SIGNALS):
-            signals[row, 5 + at] = kinds[profile[row], at]
+            signals[row, ROW_SIGNALS + at] = kinds[profile[row], at]
     return signals
 
 
@@ -139,13 +155,16 @@ def _signals(gauge: tuple[Floats, ...], cells: Cells, profile: Integers, scores:
 def _scale(
     gauge: tuple[Floats, ...], line: tuple[Floats, ...], cells: Cells, profile: Integers, scores: Floats
 ) -> Floats:
-    coefficients, signal_range, shifts, drift = line
+    (coefficients, signal_range, shifts, drift), usual = line, gauge[1][0]
     signals, scale = _signals(gauge, cells, profile, scores), np.empty(len(cells))
     for row in range(len(cells)):
         log_scale = coefficients[0] + shifts[profile[row]]
         for at in range(SIGNALS):
             signal = min(max(signals[row, at], signal_range[0, at]), signal_range[1, at])
             log_scale += coefficients[1 + at] * signal
+        # However the line weighs the blanks, their measured cost comes on top of an ordinary error.
+        own, blanks = math.exp(log_scale), usual * math.sqrt(math.expm1(signals[row, BLANK_COST]))
+        own = max(own, math.hypot(min(own, usual), blanks))
         years = (cells[row, int(drift[0])] - drift[1]) / DAYS_A_YEAR if drift[0] >= 0 else 0.0
-        scale[row] = math.hypot(math.exp(log_scale), drift[2] * min(years, LONGEST_DRIFT) if years > 0 else 0)
+        scale[row] = math.hypot(own, drift[2] * min(years, LONGEST_DRIFT) if years > 0 else 0)
     return scale

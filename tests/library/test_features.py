@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hammerprice.errors import DamagedBundle
 from hammerprice.parts.completion import base_of
 from hammerprice.parts.features import Feature, Features, Rule
 from hammerprice.schema import UNSEEN, Column, Schema, Target
@@ -55,6 +56,17 @@ def test_own_curves_are_each_labels_interpolation_summed():
         made = np.array([*np.arange(-1, 11, 0.5), np.nan])
         found = derive(Rule.CURVES, (1, 2, 3), [[0, each, model, 0] for each in made], tables)
         np.testing.assert_allclose(found, np.interp(made, knots, own + of_base[2]), atol=1e-6)
+
+
+def test_pairs_give_each_kind_its_own_value_for_a_label():
+    table, codes = np.arange(12.0).reshape(3, 4), (np.nan, UNSEEN, 0, 1)
+    cells = [[0, 0, model, base] for base in codes[:3] for model in codes]
+    np.testing.assert_equal(derive(Rule.PAIRS, (2, 3), cells, table.ravel()), table.ravel())
+
+
+def test_pairs_of_a_number_are_refused():
+    with pytest.raises(DamagedBundle):
+        derive(Rule.PAIRS, (1, 3), [[0, 2004, 0, 0]], np.zeros(6))
 
 
 def test_a_look_up_falls_back_to_its_next_column():

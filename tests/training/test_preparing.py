@@ -92,13 +92,29 @@ def test_the_market_index_follows_the_true_market(fold):
     assert np.corrcoef(detrend(curve.values), detrend(truth))[0, 1] > 0.9
 
 
-def test_no_statistic_knows_its_own_rows_price(auctions):
+@pytest.mark.parametrize(
+    "name", ["fiModelDesc: statistic", "fiModelDesc: level", "fiSecondaryDesc: for such lots"]
+)
+def test_no_statistic_knows_its_own_rows_price(auctions, name):
     noise = np.random.default_rng(0).normal(size=2_000)
     fold = prepare_fold(replace(auctions.take(slice(2_000)), target=np.exp(noise)))
-    at = [each.feature.name for each in fold.plan].index("fiModelDesc: statistic")
+    at = [each.feature.name for each in fold.plan].index(name)
     served = fold.encoder.encode(auctions.cells[:2_000])[1]
     assert np.corrcoef(served[:, at], noise)[0, 1] > 0.3
     assert abs(np.corrcoef(np.nan_to_num(fold.matrix[:, at]), fold.target)[0, 1]) < 0.1
+
+
+def test_a_letter_is_priced_within_its_kind(sales_of):
+    random = np.random.default_rng(0)
+    kind, letter = random.integers(2, size=(2, 1_000))
+    truth = np.where(kind == letter, 0.3, -0.3)
+    frame = pd.DataFrame(
+        {"kind": np.array(["Dozer", "Loader"])[kind], "letter": np.array(["C", "D"])[letter]}
+    )
+    columns = {"kind": {"own_curves": True}, "letter": {"differs_by_kind": True}}
+    fold = prepare_fold(sales_of(frame.assign(price=truth + random.normal(5, 0.1, 1_000)), columns=columns))
+    at = [each.feature.name for each in fold.plan].index("letter: for such lots")
+    np.testing.assert_allclose(fold.matrix[: fold.n_sales, at], truth, atol=0.05)
 
 
 def test_masked_copies_are_counted_nowhere(model, auctions, fold):

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hammerprice.arrays import Floats
+from hammerprice.arrays import Cells, Floats, Mask
 from hammerprice.ensemble import Scores
 from hammerprice.parts.completion import Completed
+from hammerprice.parts.history import evenly
 from training.fitting import Fit, blend_weights, fit_lineup
 from training.judging.splits import Split
 from training.preparing.masking import masked
 from training.sales import Sales
+
+BLANKED_ROWS = 10_000  # over all columns
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Backtest:
     full: Priced
     sparse: Priced
     median: float  # of the training scores: the baseline's answer
+    blank_costs: Floats  # (columns,): the mean square of how far its blank alone moves a score
 
 
 def run_backtest(sales: Sales, split: Split) -> Backtest:
@@ -47,7 +51,18 @@ def run_backtest(sales: Sales, split: Split) -> Backtest:
         scores = ensemble.score(matrix)
         priced.append(Priced(completed, scores, fit.opinions(scores), actual))
     median = float(np.median(target.to_score(sales.target[split.train])))
-    return Backtest(split, fit, priced[0], priced[1], median)
+    return Backtest(split, fit, priced[0], priced[1], median, _blank_costs(fit, priced[0].completed.cells))
+
+
+def _blank_costs(fit: Fit, cells: Cells) -> Floats:
+    columns, ensemble = cells.shape[1], fit.ensemble(choose_weights(fit, ()))
+    cells = cells[evenly(len(cells), BLANKED_ROWS // columns + 20)]
+
+    def scores(blank: Mask) -> Floats:
+        return ensemble.score(fit.encoder.features.derive(np.where(blank, np.nan, cells))).score
+
+    whole = scores(np.zeros(columns, bool))
+    return np.array([np.mean((scores(blank) - whole) ** 2) for blank in np.eye(columns, dtype=bool)])
 
 
 def choose_weights(fit: Fit, backtests: Sequence[Backtest]) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.linear_model import GammaRegressor
 
 from hammerprice.arrays import Cells, Floats, Integers
+from hammerprice.parts.doubts import RARELY_BLANK
 from hammerprice.parts.features import DAYS_A_YEAR
 from hammerprice.parts.history import evenly
 from hammerprice.parts.intervals import Calibration, Gauge
@@ -17,7 +18,6 @@ from training.sales import Sales
 GRADE_SHARES = (0.3, 0.8)  # of held-out sales: those graded high, and those not graded low
 SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
 GROUP_PRIOR = 300  # the same for a group's own level of error
-FLOOR = 0.25  # of the mean error
 LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
 MOST_ERRORS = 4_000
 
@@ -34,7 +34,7 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
     errors = np.concatenate([priced.actual - priced.opinions @ weights for _, priced in sets])
     full = slice(len(errors) // 2)
     typical = float(np.abs(errors[full]).mean()) or 1e-12
-    gauge = Gauge(np.array(fit.lineup.shares), np.array([FLOOR * typical]), worth, fit.kinds)
+    gauge = _gauge(fit, backtests, worth, typical)
     signals = np.concatenate(
         [
             replace(gauge, kinds=own.kinds).read(priced.completed, priced.blended(weights))
@@ -47,7 +47,7 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
     groups = np.concatenate([_groups(each.fit, each.full.completed.cells) for each in backtests])
     shifts = _group_shifts(fit, groups, np.abs(errors[full]) / scales)
     scales *= np.exp(shifts[groups])
-    scaled = np.sort(errors[full] / scales)
+    scaled = _centred(errors[full] / scales)
     return Calibration(
         gauge,
         coefficients,
@@ -57,6 +57,28 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
         scaled[evenly(len(scaled), MOST_ERRORS)],
         np.quantile(scales, GRADE_SHARES),
     )
+
+
+def _gauge(fit: Fit, backtests: Sequence[Backtest], worth: Floats, typical: float) -> Gauge:
+    cells = np.concatenate([each.full.completed.cells for each in backtests])
+    rarely_blank = np.isnan(cells).mean(axis=0) <= RARELY_BLANK
+    variance = np.pi / 2 * typical**2  # of normal errors of that mean size
+    return Gauge(
+        head_starts=np.array(fit.lineup.shares),
+        usual_error=np.array([typical]),
+        usual_score=np.array([backtests[-1].median]),
+        worth=worth,
+        blank_costs=np.mean([each.blank_costs for each in backtests], axis=0) * rarely_blank / variance,
+        numbers=np.array([each.kind == "number" for each in fit.encoder.completion.schema.columns], float),
+        kinds=fit.kinds,
+    )
+
+
+def _centred(errors: Floats) -> Floats:
+    """Sorted, with the prediction as their median. The backtests' bias may next go either way, so it widens
+    the intervals without shifting them."""
+    both_ways = np.sort(np.concatenate([errors, errors - 2 * np.median(errors)]))
+    return np.asarray(both_ways - np.median(both_ways))
 
 
 def _log_linear(signals: Floats, sizes: Floats) -> Floats:
@@ -85,7 +107,8 @@ def _group_shifts(fit: Fit, groups: Integers, sizes: Floats) -> Floats:
 def _drift(fit: Fit, typical: float) -> Floats:
     schema = fit.encoder.completion.schema
     for market in fit.members[-1].curves:
-        year_before = np.interp(market.knots - DAYS_A_YEAR, market.knots, market.values)
-        yearly = max(np.abs(market.values - year_before).mean(), LEAST_DRIFT * typical)
-        return np.array([schema.position(schema.date_column or ""), market.knots[-1], yearly])
+        days, levels = market.knots[:-1], market.values[:-1]  # the last knot is a year on
+        year_before = np.interp(days - DAYS_A_YEAR, days, levels)
+        yearly = max(np.abs(levels - year_before).mean(), LEAST_DRIFT * typical)
+        return np.array([schema.position(schema.date_column or ""), days[-1], yearly])
     return np.array([-1.0, 0, 0])

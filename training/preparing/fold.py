@@ -18,6 +18,7 @@ from training.sales import Sales
 COPIED_SHARE = 0.25
 COPIES = (1_000, 25_000)  # at least and at most
 MOST_COPIES_EACH = 2
+PRACTICE_ROWS, MOST_PRACTICE_EACH = 10_000, 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Fold:
     market: Member
     copied: Integers  # the sale behind each copy
     kinds: Floats  # (profiles, signals), for the interval's gauge
+    practice: tuple[Matrix, Matrix]  # some sales as they would be served: whole, and masked
 
     @property
     def n_sales(self) -> int:
@@ -76,7 +78,8 @@ def prepare_fold(sales: Sales) -> Fold:
     plan = plan_features(schema, recipe, cells)
     statistics = learn_statistics(schema, recipe, plan, cells, score, parts)
 
-    copied = _sales_to_copy(sales, random)
+    wanted = min(int(np.clip(COPIED_SHARE * count, *COPIES)), MOST_COPIES_EACH * count)
+    copied = _sales_to_copy(sales, wanted, random)
     copies, copied_parts = masked(schema, sales.cells[copied], random), parts[copied]
     counts = _label_counts(schema, cells, parts)
     matrix = np.empty((count + len(copied), len(plan)), np.float32)
@@ -90,15 +93,16 @@ def prepare_fold(sales: Sales) -> Fold:
     encoder = Encoder(completion, build_features(schema, plan, statistics.tables), known)
     market = Member() if schema.target.is_yes_no else statistics.market
     target = np.concatenate([score, score[copied]]) - score_of(market, matrix)
-    return Fold(schema, plan, encoder, matrix, target, market, copied, profiles.signals(statistics.misses))
+    practised = sales.cells[_sales_to_copy(sales, min(PRACTICE_ROWS, MOST_PRACTICE_EACH * count), random)]
+    practice = encoder.encode(practised)[1], encoder.encode(masked(schema, practised, random))[1]
+    kinds = profiles.signals(statistics.misses)
+    return Fold(schema, plan, encoder, matrix, target, market, copied, kinds, practice)
 
 
-def _sales_to_copy(sales: Sales, random: np.random.Generator) -> Integers:
+def _sales_to_copy(sales: Sales, wanted: int, random: np.random.Generator) -> Integers:
     """Mostly recent ones: a row that says little is priced at what lots like it have lately been."""
-    count = len(sales)
-    wanted = min(int(np.clip(COPIED_SHARE * count, *COPIES)), MOST_COPIES_EACH * count)
     places = (np.arange(wanted) + random.random(wanted)) / wanted
-    return (count * (places if sales.days is None else np.sqrt(places))).astype(np.int64)
+    return (len(sales) * (places if sales.days is None else np.sqrt(places))).astype(np.int64)
 
 
 def _label_counts(schema: Schema, cells: Cells, parts: Integers) -> dict[int, Integers]:

@@ -1,4 +1,4 @@
-"""Copies of sales with most columns blanked. From these, learners and intervals meet rows that say little."""
+"""Copies of sales with columns blanked. From these, learners and intervals meet rows that omit some."""
 
 import numpy as np
 
@@ -6,17 +6,18 @@ from hammerprice.arrays import Cells
 from hammerprice.schema import Schema
 
 ASKED_SHARE = 0.4  # of the copies: those that hold only what a person usually knows
+KEPT_SHARES = (0.4, 0.6)  # of a beta distribution: often next to none, and often all but a few
 ANSWERED = 0.9
 NAMED_SHARE = 0.3  # of the other copies: those that may keep a key, which gives most of the rest away
 BASE_RECOGNISED = 0.6  # about how often an unseen model's name gives its base model away
 
 
 def masked(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
-    """Each row keeps either the usual answers, or a random share of its columns that is mostly small.
+    """Each row keeps either the usual answers, or a random share of its columns.
 
     The date always stays: completion would put the last sale's in its place, beside an old price.
     """
-    chances = np.tile(random.random((len(cells), 1)) ** 2.5, len(schema.columns))
+    chances = np.tile(random.beta(*KEPT_SHARES, (len(cells), 1)), len(schema.columns))
     chances[np.ix_(random.random(len(cells)) > NAMED_SHARE, np.isin(schema.names, schema.key_columns))] = 0
     if schema.ask_for:
         asked = np.isin(schema.names, schema.ask_for) * ANSWERED

@@ -14,6 +14,7 @@ from hammerprice.schema import Column, Schema
 from training.recipe import ColumnRecipe, Recipe
 
 FEW_LABELS = 12  # more than this, and a column gets a target statistic
+MOST_PAIRS = 5_000_000
 YEARS_FOR_SEASONS = 2  # with fewer, a season cannot be told from a trend
 DIRECTIONS = {None: 0, "rising": 1, "falling": -1}
 
@@ -26,6 +27,11 @@ class Planned:
     role: Role
     monotone: int = 0
     tables: tuple[Floats, ...] = ()  # those that owe nothing to the target
+    is_level: bool = False  # a statistic that is its label's plain mean, and not its effect
+
+    @property
+    def is_effect(self) -> bool:
+        return self.role == "statistic" and not self.is_level
 
 
 def plan_features(schema: Schema, recipe: Recipe, cells: Cells) -> tuple[Planned, ...]:
@@ -41,12 +47,8 @@ def plan_features(schema: Schema, recipe: Recipe, cells: Cells) -> tuple[Planned
             plan.append(Planned(_own(column, at), "number", DIRECTIONS[told.monotone]))
         if told.year_made:
             plan += _of_year_made(schema, at, cells, DIRECTIONS[told.monotone])
-        if (
-            recipe.target_statistics
-            and not told.monotone
-            and (told.year_made or column.name == schema.date_column)
-        ):
-            plan += _of_own_curves(schema, recipe, at, cells[:, at])
+        if recipe.target_statistics and not told.monotone:
+            plan += _by_kind(schema, recipe, at, cells[:, at])
     return tuple(plan)
 
 
@@ -54,9 +56,7 @@ def build_features(schema: Schema, plan: Sequence[Planned], statistics: Mapping[
     """`statistics` holds tables by place in the plan. Where it has none, the statistic is blank."""
     tables = [np.empty(0)]
     for place, each in enumerate(plan):
-        size = sum(
-            table_size(each.feature.rule, len(schema.columns[at].labels)) for at in each.feature.looked_up
-        )
+        size = sum(table_size(schema, each.feature, at) for at in each.feature.looked_up)
         tables += [statistics.get(place, np.full(size, np.nan))] if each.role == "statistic" else each.tables
     return Features.build(schema, [each.feature for each in plan], np.concatenate(tables))
 
@@ -67,6 +67,7 @@ def _check(column: Column, told: ColumnRecipe) -> None:
         "year_made": (column.kind == "number", "a number"),
         "number_in_label": (column.kind == "category", "a category"),
         "own_curves": (column.kind == "category", "a category"),
+        "differs_by_kind": (column.kind == "category", "a category"),
         "alike_by_prefix": (column.kind == "category", "a category"),
     }
     for setting, (fits, kind) in needs.items():
@@ -83,6 +84,7 @@ def _of_category(column: Column, at: int, told: ColumnRecipe, *, statistic: bool
     yield Planned(_own(column, at), "many labels" if many else "label", DIRECTIONS[told.monotone])
     if many and statistic:
         yield Planned(_own(column, at, "statistic", Rule.LOOK_UP), "statistic")
+        yield Planned(_own(column, at, "level", Rule.LOOK_UP), "statistic", is_level=True)
     if told.number_in_label and not told.monotone:
         found = [re.search(r"\d{1,9}(\.\d+)?", label) for label in column.labels]
         table = np.array([np.nan, np.nan, *(float(each[0]) if each else np.nan for each in found)])
@@ -120,11 +122,16 @@ def curve_knots(values: Floats) -> Floats:
     return np.unique(np.quantile(given, 0.01 + 0.99 * shares)) if len(given) else given
 
 
-def _of_own_curves(schema: Schema, recipe: Recipe, at: int, values: Floats) -> Iterator[Planned]:
-    owners = [place for place, name in enumerate(schema.names) if recipe.column(name).own_curves]
-    if owners and len(curve_knots(values)) == CURVE_KNOTS:
-        name = schema.names[at]
-        yield Planned(Feature(f"{name}: for such lots", Rule.CURVES, (at, *owners), name), "statistic")
+def _by_kind(schema: Schema, recipe: Recipe, at: int, values: Floats) -> Iterator[Planned]:
+    """What the column does to each kind of lot, beyond what it does to all."""
+    name, told = schema.names[at], recipe.column(schema.names[at])
+    kinds = [place for place, each in enumerate(schema.names) if recipe.column(each).own_curves]
+    curved = (told.year_made or name == schema.date_column) and len(curve_knots(values)) == CURVE_KNOTS
+    if kinds and (curved or told.differs_by_kind):
+        feature = Feature(f"{name}: for such lots", Rule.CURVES if curved else Rule.PAIRS, (at, *kinds), name)
+        if sum(table_size(schema, feature, kind) for kind in kinds) > MOST_PAIRS and not curved:
+            raise InvalidOption(f"{name!r} has too many labels for `differs_by_kind`. Mend the recipe.")
+        yield Planned(feature, "statistic")
 
 
 def _typical(values: Floats, codes: Floats, labels: int) -> Floats:

@@ -1,7 +1,8 @@
-"""Target statistics and the market index, both read off one ridge regression on every column.
+"""Target statistics and the market index, read off one ridge regression on every column.
 
-A label's statistic is its effect with age, date and all else held still. Ridge shrinks a rare model towards
-its base model and class, since those carry whatever the model's own few sales cannot prove.
+A label's **effect** is what it does with age, date and all else held still. Ridge shrinks a rare model
+towards its base model and class, since those carry whatever the model's own few sales cannot prove. Its
+**level** is the plain mean of its sales, which still tells what the lot is when other columns are blank.
 """
 
 from collections.abc import Sequence
@@ -11,55 +12,42 @@ from operator import add
 
 import numpy as np
 
-from hammerprice.arrays import Cells, Floats, Integers, Matrix
+from hammerprice.arrays import Cells, Floats, Integers, Mask, Matrix
 from hammerprice.ensemble import Member
-from hammerprice.parts.features import DAYS_A_YEAR, Rule
+from hammerprice.parts.features import Feature, Rule, table_size
 from hammerprice.schema import Schema
-from hammerprice.values import label_key
 from training import additive
 from training.additive import Evidence, Term
+from training.preparing.market import market_index, market_term
 from training.preparing.plan import Planned, build_features, curve_knots
+from training.preparing.pools import Pooling, poolings
 from training.recipe import Recipe
 
 PARTS = 5
-MANY_LABELS_PENALTY, LABEL_PENALTY, PREFIX_PENALTY, SEASON_PENALTY = 6.0, 25.0, 5.0, 100.0
+MANY_LABELS_PENALTY, LABEL_PENALTY, SEASON_PENALTY = 6.0, 25.0, 100.0
 OWN_CURVE_PENALTIES = (30.0, 4.0)  # on a step from knot to knot, and on a value
-MARKET_PENALTY = 20.0
-MARKET_STEP = DAYS_A_YEAR / 4
-MARKET_KNOTS = (8, 200)
-PREFIXES = (1, 2, 3)
+LEVEL_PENALTY = 1.0
 
 
 @dataclass(frozen=True)
 class Statistics:
     tables: dict[int, Floats]  # by place in the plan, from all sales
     tables_without: list[dict[int, Floats]]  # the same, learned without each part
-    market: Member  # the level of prices by date; flat after the last sale
+    market: Member
     misses: Floats  # (sales,): the regression's absolute error, out of fold
-
-
-@dataclass(frozen=True)
-class Prefix:
-    """The labels of one column, pooled by group and by how they start."""
-
-    column: int
-    pool_of: Integers  # (labels,)
-
-    def pools(self, cells: Cells) -> Floats:
-        codes = cells[:, self.column]
-        return np.where(codes >= 0, self.pool_of[np.nan_to_num(codes).astype(np.int64)], np.nan)
 
 
 def learn_statistics(
     schema: Schema, recipe: Recipe, plan: Sequence[Planned], cells: Cells, score: Floats, parts: Integers
 ) -> Statistics:
-    prefixes = _prefixes(schema, recipe, cells)
-    pools = [each.pools(cells).astype(np.float32) for each in prefixes]
+    pooled = list(poolings(schema, recipe, plan, cells))
+    pools = [each.pool_of.astype(np.float32) for each in pooled]
     matrix = np.column_stack([build_features(schema, plan, {}).derive(cells), *pools])
     terms = [term_for(schema, each, at, matrix) for at, each in enumerate(plan) if each.role != "statistic"]
-    for at, prefix in enumerate(prefixes, len(plan)):
-        terms.append(additive.label_term(at, int(prefix.pool_of.max()) + 1, PREFIX_PENALTY))
+    for at, each in enumerate(pooled, len(plan)):
+        terms.append(additive.label_term(at, int(each.pools.max(initial=0)) + 1, each.penalty))
     terms += _own_curves(schema, plan, cells)
+
     centred, rows = score - score.mean(), [parts == part for part in range(PARTS)]
     evidence = [Evidence.of(terms, matrix[own], centred[own]) for own in rows]
     whole, penalty = reduce(add, evidence), additive.joint_penalty(terms)
@@ -68,8 +56,14 @@ def learn_statistics(
     misses = np.empty(len(score))
     for own, partial in zip(rows, without, strict=True):
         misses[own] = np.abs(additive.design(terms, matrix[own]) @ partial - centred[own])
-    tables = [_tables(plan, prefixes, terms, each) for each in (solution, *without)]
-    return Statistics(tables[0], tables[1:], _market(plan, terms, solution, matrix), misses)
+
+    market = _market(plan, terms, solution, matrix)
+    level = centred - sum(curve.at(matrix[:, curve.feature]) - curve.mean for curve in market.curves)
+    tables = [
+        _effects(schema, plan, pooled, terms, each) | _levels(schema, plan, cells, level, parts != left_out)
+        for left_out, each in enumerate((solution, *without), -1)
+    ]
+    return Statistics(tables[0], tables[1:], market, misses)
 
 
 def term_for(schema: Schema, planned: Planned, at: int, matrix: Matrix) -> Term:
@@ -79,7 +73,7 @@ def term_for(schema: Schema, planned: Planned, at: int, matrix: Matrix) -> Term:
     if planned.role == "label" and not planned.monotone:
         return additive.label_term(at, labels, LABEL_PENALTY)
     if planned.role == "time":
-        return additive.curve_term(at, _market_knots(matrix[:, at]), MARKET_PENALTY, 0)
+        return market_term(at, matrix)
     if planned.role == "statistic":  # it is an effect already, so its curve is close to a line
         effects = np.nan_to_num(matrix[:, at]).astype(np.float64)
         return additive.curve_term(at, np.unique(np.linspace(effects.min(), effects.max(), 5)))
@@ -87,25 +81,6 @@ def term_for(schema: Schema, planned: Planned, at: int, matrix: Matrix) -> Term:
     if planned.role == "season":
         return additive.curve_term(at, knots, SEASON_PENALTY, 0)
     return additive.curve_term(at, knots, monotone=planned.monotone)
-
-
-def _market_knots(days: Matrix) -> Floats:
-    first, last = float(days.min()), float(days.max())
-    return np.unique(np.linspace(first, last, int(np.clip((last - first) / MARKET_STEP, *MARKET_KNOTS))))
-
-
-def _prefixes(schema: Schema, recipe: Recipe, cells: Cells) -> list[Prefix]:
-    prefixes = []
-    for at, column in enumerate(schema.columns):
-        if recipe.column(column.name).alike_by_prefix and column.labels:
-            groups, given = np.zeros(len(column.labels)), cells[:, at] >= 0
-            if schema.group_column:
-                groups[cells[given, at].astype(np.int64)] = cells[given, schema.position(schema.group_column)]
-            for length in PREFIXES:
-                pairs = zip(groups, column.labels, strict=True)
-                starts = [f"{group} {label_key(label)[:length]}" for group, label in pairs]
-                prefixes.append(Prefix(at, np.unique(starts, return_inverse=True)[1]))
-    return prefixes
 
 
 def _own_curves(schema: Schema, plan: Sequence[Planned], cells: Cells) -> list[Term]:
@@ -125,37 +100,52 @@ def _copies(plan: Sequence[Planned]) -> dict[int, int]:
     return {each.feature.columns[0]: at for at, each in enumerate(plan) if each.feature.rule == Rule.COPY}
 
 
-def _tables(
-    plan: Sequence[Planned], prefixes: Sequence[Prefix], terms: Sequence[Term], solution: Floats
+def _effects(
+    schema: Schema,
+    plan: Sequence[Planned],
+    pooled: Sequence[Pooling],
+    terms: Sequence[Term],
+    solution: Floats,
 ) -> dict[int, Floats]:
     """An unseen label has no effect. A blank stays blank, so that trees can tell the two apart."""
     found = zip(terms, additive.by_term(terms, solution), strict=True)
     effects, copies = {(term.feature, term.by): (term.knots, values) for term, values in found}, _copies(plan)
 
-    def of_labels(column: int) -> Floats:
-        own = effects[copies[column], None][1][1:-1].copy()
-        for at, prefix in enumerate(prefixes, len(plan)):
-            if prefix.column == column:
-                own += effects[at, None][1][1 + prefix.pool_of]
-        return np.concatenate([[np.nan, 0], own])
+    def of_labels(at: int) -> Floats:
+        return effects[at, None][1][1:-1]
 
-    def of_curves(along: int, *owners: int) -> Floats:
-        curves = (effects[copies[along], copies[owner]] for owner in owners)
+    def before_pooling(feature: Feature) -> Floats:
+        own = copies[feature.columns[0]]
+        if feature.rule == Rule.LOOK_UP:
+            return np.concatenate([[np.nan, 0], of_labels(own)])
+        if feature.rule == Rule.PAIRS:
+            return np.zeros(sum(table_size(schema, feature, kind) for kind in feature.looked_up))
+        curves = (effects[own, copies[kind]] for kind in feature.looked_up)
         return np.concatenate([[*knots, *np.zeros(2 * len(knots)), *values] for knots, values in curves])
 
-    return {
-        at: (of_curves if each.feature.rule == Rule.CURVES else of_labels)(*each.feature.columns)
-        for at, each in enumerate(plan)
-        if each.role == "statistic"
-    }
+    tables = {at: before_pooling(each.feature) for at, each in enumerate(plan) if each.is_effect}
+    for at, pooling in enumerate(pooled, len(plan)):
+        tables[pooling.statistic][pooling.entries] += of_labels(at)[pooling.pools]
+    return tables
+
+
+def _levels(
+    schema: Schema, plan: Sequence[Planned], cells: Cells, score: Floats, counted: Mask
+) -> dict[int, Floats]:
+    def of_labels(column: int) -> Floats:
+        given, labels = counted & (cells[:, column] >= 0), len(schema.columns[column].labels)
+        codes = cells[given, column].astype(np.int64)
+        means = np.bincount(codes, score[given], labels) / (
+            np.bincount(codes, minlength=labels) + LEVEL_PENALTY
+        )
+        return np.concatenate([[np.nan, 0], means])
+
+    return {at: of_labels(*each.feature.columns) for at, each in enumerate(plan) if each.is_level}
 
 
 def _market(plan: Sequence[Planned], terms: Sequence[Term], solution: Floats, matrix: Matrix) -> Member:
     times = {at for at, each in enumerate(plan) if each.role == "time"}
-    pairs = zip(terms, additive.by_term(terms, solution), strict=True)
-    curves = [
-        additive.curve_of(term, values, matrix)
-        for term, values in pairs
-        if term.feature in times and term.by is None
-    ]
-    return Member(-sum(curve.mean for curve in curves), curves=curves)
+    for term, unknowns in zip(terms, additive.by_term(terms, solution), strict=True):
+        if term.feature in times and term.by is None:
+            return market_index(term, unknowns, matrix)
+    return Member()
