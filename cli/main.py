@@ -1,5 +1,7 @@
 """The list of commands. Each imports its libraries when it runs, so that `--help` answers at once."""
 
+from typing import Any
+
 import typer
 
 from cli import compare, demo, evaluate, importing, models, report, score, serve, train, tune
@@ -24,9 +26,19 @@ app.command("import")(importing.import_forest)
 app.add_typer(models.app, name="models")
 
 
+def _without_flag_types(command: Any) -> Any:
+    """Typer's help puts `<bool>` beside a flag, as if it took a value."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for each in getattr(command, "commands", {}).values():
+        _without_flag_types(each)
+    return command
+
+
 def main() -> None:
     try:
-        app()
+        _without_flag_types(typer.main.get_command(app))()
     except HammerpriceError as error:
         err.print(f"Error: {plain(error)}", style="red", soft_wrap=True)
         raise SystemExit(1) from None
