@@ -1,8 +1,8 @@
 """Prometheus metrics. Every label comes from a fixed list or from a model, never from a caller."""
 
+import collections
 import os
 import time
-from collections import Counter as Tally
 from collections.abc import Iterator
 from functools import cache
 
@@ -49,8 +49,8 @@ class Metrics:
     def count_warnings(self, model: Model, doubts: Doubts) -> None:
         if not doubts.warnings:
             return
-        found = Tally((each["code"], each["column"]) for row in doubts.warnings.values() for each in row)
-        for (code, column), count in found.items():
+        found = ((each["code"], each["column"]) for row in doubts.warnings.values() for each in row)
+        for (code, column), count in collections.Counter(found).items():
             self._warnings(model.name, code, column if column in model.schema.names else "").inc(count)
 
     def exposition(self) -> bytes:
