@@ -74,7 +74,8 @@ class Model:
                 [ensemble.leaves(matrix)[:, :INDEXED_TREES].copy() for matrix in matrices]
             )
             history = History.of_sales(schema, cells, targets, ids, leaves)
-        example, census = example_row(schema, cells), take_census(schema, cells)
+        census = take_census(schema, cells)
+        example = example_row(schema, cells, census, real=targets is not None)
         manifest = Manifest(provenance, evaluation, len(cells), example, schema, features.definitions, census)
         return cls(manifest, completion, features, ensemble, calibration, history)
 
