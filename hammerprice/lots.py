@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -30,7 +30,8 @@ class Lots:
 
     cells: Cells
     ids: Sequence[Value]
-    unseen: dict[int, dict[int, str]] = field(default_factory=dict)  # row -> column -> the label given
+    # row -> column -> what was given: a label that no sale had, or a number that `blank_below` dropped
+    unseen: dict[int, dict[int, str]] = field(default_factory=dict)
     unknown_columns: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by row
     problems: Sequence[Problem] = ()
     lines: Integers | None = None  # each row's line in its file
@@ -91,8 +92,8 @@ def read_id(value: object) -> Value:
     return text or None
 
 
-class _UnseenLabel(Exception):
-    """Sends a value the slow way, which notes the label."""
+class _Unseen(Exception):
+    """Sends a value the slow way, which notes what was given."""
 
 
 class _Memo(dict[object, float]):
@@ -100,6 +101,7 @@ class _Memo(dict[object, float]):
 
     def __init__(self, column: Column) -> None:
         self.column = column
+        self._uncut = None if column.blank_below is None else replace(column, blank_below=None)
         # Kept apart, because a dictionary takes True for 1 and False for 0, and a column does not.
         self._zeros_and_ones: dict[tuple[type, object], float] = {}
 
@@ -109,8 +111,8 @@ class _Memo(dict[object, float]):
         if (cell := self._zeros_and_ones.get((type(value), value))) is not None:
             return cell
         cell = self.column.read(value)
-        if cell == UNSEEN and self.column.kind == "category":
-            raise _UnseenLabel
+        if cell == UNSEEN if self.column.kind == "category" else math.isnan(cell) and self._is_cut(value):
+            raise _Unseen
         if value in (0, 1):
             self._zeros_and_ones[type(value), value] = cell
         elif len(self) < MEMO_SIZE and not (isinstance(value, str) and len(value) > MEMO_TEXT_LENGTH):
@@ -122,18 +124,32 @@ class _Memo(dict[object, float]):
         distinct, problems = _read_distinct(self._cell, math.nan, raw, self.column.name, lines)
         return np.array(distinct, dtype=np.float64).take(raw.index), problems
 
+    def unseen_rows(self, raw: RawColumn, cells: Floats) -> Integers:
+        if self.column.kind == "category":
+            return np.flatnonzero(cells == UNSEEN)
+        blanks = np.unique(raw.index[np.isnan(cells)]).tolist() if self._uncut else []
+        cut = [code for code in blanks if self._is_cut(raw.values[code])]
+        return np.flatnonzero(np.isin(raw.index, cut) if cut else [])
+
+    def _is_cut(self, value: object) -> bool:
+        """Of a value that became blank: whether it is a number, and none of the column's placeholders."""
+        try:
+            return self._uncut is not None and not math.isnan(self._uncut.read(value))
+        except Unreadable:
+            return False
+
     def _cell(self, value: object) -> float:
         try:
             return self[value] if type(value) is str else self.column.read(value)
-        except _UnseenLabel:
-            return UNSEEN
+        except _Unseen:
+            return UNSEEN if self.column.kind == "category" else math.nan
 
 
 def _extend(flat: list[float], cells: Iterator[float]) -> int:
     """Take cells up to the next doubtful one, which is passed over. Returns the new length."""
     try:  # noqa: SIM105 - `suppress` would cost a tenth of reading the row
         flat.extend(cells)
-    except (_UnseenLabel, Unreadable, TypeError):  # TypeError: a list or object cannot be a key
+    except (_Unseen, Unreadable, TypeError):  # TypeError: a list or object cannot be a key
         pass
     return len(flat)
 
@@ -228,8 +244,7 @@ class LotReader:
             raw = table.columns[spelling]
             by_column[position], faults = memo.gather(raw, table.lines)
             problems += faults + self._likely_thousands(memo.column, raw, table)
-            if memo.column.kind == "category":
-                rows = np.flatnonzero(by_column[position] == UNSEEN).tolist()
+            if rows := memo.unseen_rows(raw, by_column[position]).tolist():
                 codes = raw.index[rows].tolist()
                 labels = {code: parse_label(raw.values[code]) or "" for code in set(codes)}
                 for row, code in zip(rows, codes, strict=True):

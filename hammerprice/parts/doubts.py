@@ -10,7 +10,9 @@ import numpy as np
 from hammerprice.arrays import Cells, Floats, Integers, Mask
 from hammerprice.jit import kernel
 from hammerprice.lots import Lots
+from hammerprice.parts.census import kin_columns
 from hammerprice.parts.completion import Completed, Completion
+from hammerprice.parts.features import DAYS_A_YEAR, Rule
 from hammerprice.parts.manifest import Manifest
 from hammerprice.schema import Schema, Value
 from hammerprice.suggestions import did_you_mean
@@ -21,10 +23,11 @@ STALE_AFTER_DAYS = 183
 RARELY_BLANK = 0.02
 IMPORTANT_SHARE = 0.05
 MAX_UNKNOWN_NAMED = 10
-MANY_ONE_OFFS = 50
+YEARS_AHEAD = 1  # next year's model is on sale this year
+CODE_BITS = 24
 
-# What the kernel found in a cell.
-PLAIN, FILLED, UNUSUAL, MISSING, STALE, EARLY, AMBIGUOUS = range(7)
+# What the kernel found in a cell. To CONFLICT it adds the place of the key that the cell contradicts.
+PLAIN, FILLED, UNUSUAL, MISSING, STALE, EARLY, AMBIGUOUS, UNMADE, CONFLICT = range(9)
 
 
 class Doubt(TypedDict):
@@ -50,13 +53,17 @@ class Inspector:
         self.numbers = [at for at, column in enumerate(schema.columns) if column.kind == "number"]
         keys = [schema.position(name) for name in schema.key_columns]
         asked = [at for at in keys if schema.names[at] in schema.ask_for]
+        self._kin = kin_columns(schema)
         self._watched = (
             np.array(self.numbers, np.int64),
             np.array(_expected_columns(manifest), np.int64),
             np.array([*asked, *(at for at in keys if at not in asked)], np.int64),
+            np.array(self._kin, np.int64),
+            _known_pairs(manifest, self._kin),
         )
         self._date = -1 if schema.date_column is None else schema.position(schema.date_column)
-        self._ever_new = _ever_new_columns(manifest) - set(keys)
+        self._made = next((each.columns[1] for each in manifest.features if each.rule == Rule.AGE), -1)
+        self._ever_new = {at for at, tally in enumerate(manifest.census) if tally.ever_new} - set(keys)
         # Finding the nearest of thousands of labels costs more than a prediction.
         self._unseen = lru_cache(16_384)(partial(_unseen_label, schema))
         self._unknown = lru_cache(256)(partial(_unknown_column, schema))
@@ -65,12 +72,15 @@ class Inspector:
         found = np.zeros(lots.cells.shape, np.uint8)
         doubts = Doubts({}, {}, np.zeros(len(lots), np.bool_))
         known = (self.completion.low, self.completion.high, self.completion.ambiguous)
-        arguments = (completed.cells, completed.profile, known, self._watched, self._date, self.sale_days)
-        if _inspect(lots.cells, *arguments, found, doubts.grave):
+        arguments = (completed.cells, completed.profile, known, self._watched, self._date, self._made)
+        if _inspect(lots.cells, *arguments, self.sale_days, found, doubts.grave):
             self._describe_findings(found, completed, doubts)
         for row, labels in lots.unseen.items():
             for at, label in labels.items():
-                if at not in self._ever_new:
+                if self.schema.columns[at].kind == "number":
+                    doubts.warnings.setdefault(row, []).append(_blanked_number(self.schema, at, label))
+                    doubts.grave[row] = True
+                elif at not in self._ever_new:
                     doubts.warnings.setdefault(row, []).append(self._unseen(at, label))
         for row, names in lots.unknown_columns.items():
             doubts.warnings.setdefault(row, []).extend(map(self._unknown, names[:MAX_UNKNOWN_NAMED]))
@@ -84,13 +94,13 @@ class Inspector:
             if finding == FILLED:
                 doubts.assumed.setdefault(row, {})[column.name] = column.show(cell)
             else:
-                code, message = self._warning(finding, at, cell, int(completed.profile[row]))
+                code, message = self._warning(finding, at, completed.cells[row], int(completed.profile[row]))
                 doubts.warnings.setdefault(row, []).append(
                     Doubt(code=code, column=column.name, message=message)
                 )
 
-    def _warning(self, finding: int, at: int, cell: float, profile: int) -> tuple[str, str]:
-        column = self.schema.columns[at]
+    def _warning(self, finding: int, at: int, lot: Floats, profile: int) -> tuple[str, str]:
+        column, cell = self.schema.columns[at], float(lot[at])
         value = spoken(column.show(cell))
         first, last = self.sale_days
         if finding == MISSING:
@@ -113,6 +123,14 @@ class Inspector:
                 f"{value} names lots of several kinds, and the commonest was assumed. "
                 f"Give {self.schema.group_column} to settle it."
             )
+        if finding >= UNMADE:
+            other = self._made if finding == UNMADE else self._kin[finding - CONFLICT]
+            rival = self.schema.columns[other]
+            clash = "is years before" if finding == UNMADE else "is in no past sale with"
+            return "conflicting_values", (
+                f"{column.label} {value} {clash} {rival.label} {spoken(rival.show(float(lot[other])))}. "
+                "Check both."
+            )
         too_high = cell > self.completion.high[profile, self.numbers.index(at)]
         return "unusual_value", (
             f"{column.label} is {value}, far {'above' if too_high else 'below'} similar sales. Check it."
@@ -126,13 +144,25 @@ def _expected_columns(manifest: Manifest) -> list[int]:
     important = {each.columns for each in importance if each.permutation > least}
     asked = [name for name in schema.ask_for or schema.names if name not in schema.key_columns]
     positions = [schema.position(name) for name in asked if (name,) in important]
-    return [at for at in positions if manifest.census[at].blank_share < RARELY_BLANK]
+    census = manifest.census
+    return [at for at in positions if census[at].blank_share < RARELY_BLANK and not census[at].ever_new]
 
 
-def _ever_new_columns(manifest: Manifest) -> set[int]:
-    """Where most sales had a label of their own, such as a ticket number, an unseen one is ordinary."""
-    counts = [[count for _, _, count in tally.labels] for tally in manifest.census]
-    return {at for at, each in enumerate(counts) if each.count(1) > max(sum(each) / 2, MANY_ONE_OFFS)}
+def _known_pairs(manifest: Manifest, kin: list[int]) -> Integers:
+    """Sorted, one number for each: which two of `kin`, the narrower's code, and then the broader's."""
+    packed = [
+        ((place * len(kin) + broader) << 2 * CODE_BITS) + (code << CODE_BITS) + other
+        for place, at in enumerate(kin)
+        for broader, name in enumerate(manifest.schema.names[each] for each in kin)
+        for code, other in manifest.census[at].goes_with.get(name, ())
+    ]
+    return np.sort(np.array(packed, np.int64))
+
+
+def _blanked_number(schema: Schema, at: int, text: str) -> Doubt:
+    column = schema.columns[at]
+    message = f"{column.label} {quote(text)} is too low to be true, so it was taken as blank. Check it."
+    return Doubt(code="unusual_value", column=column.name, message=message)
 
 
 def _unseen_label(schema: Schema, at: int, label: str) -> Doubt:
@@ -147,19 +177,37 @@ def _unknown_column(schema: Schema, name: str) -> Doubt:
 
 
 @kernel
+def _mark_conflict(lot: Floats, kin: Integers, pairs: Integers, found: Integers) -> None:
+    """Only the first, since one wrong key contradicts all the others. See `_known_pairs` for the layout."""
+    for place in range(len(kin)):
+        for broader in range(place + 1, len(kin)):
+            code, other = lot[kin[place]], lot[kin[broader]]
+            if code >= 0 and other >= 0:
+                own = ((place * len(kin) + broader) << 2 * CODE_BITS) + (int(code) << CODE_BITS)
+                at = np.searchsorted(pairs, own + int(other))
+                if at < len(pairs) and pairs[at] == own + int(other):
+                    continue
+                # With no pair at all, nothing is known of what the label goes with.
+                if np.searchsorted(pairs, own) < np.searchsorted(pairs, own + (1 << CODE_BITS)):
+                    found[kin[broader]] = CONFLICT + place
+                    return
+
+
+@kernel
 def _inspect(
     given: Cells,
     cells: Cells,
     profiles: Integers,
     known: tuple[Floats, Floats, Mask],
-    watched: tuple[Integers, Integers, Integers],
+    watched: tuple[Integers, Integers, Integers, Integers, Integers],
     date: int,
+    made: int,
     sale_days: tuple[float, float],
     found: Integers,
     grave: Mask,
 ) -> bool:
     """Marks `found` (rows, columns) and `grave` (rows,). Returns whether there is any mark at all."""
-    (low, high, ambiguous), (numbers, expected, keys) = known, watched
+    (low, high, ambiguous), (numbers, expected, keys, kin, pairs) = known, watched
     marked = False
     for row in range(len(cells)):
         profile = profiles[row]
@@ -177,6 +225,10 @@ def _inspect(
             found[row, keys[0]] = MISSING
         if named >= 0 and ambiguous[profile] and cells[row, named] >= 0:
             found[row, named] = AMBIGUOUS
+        _mark_conflict(given[row], kin, pairs, found[row])
+        dated = date >= 0 and made >= 0 and found[row, made] == PLAIN
+        if dated and given[row, made] > 1970 + given[row, date] / DAYS_A_YEAR + YEARS_AHEAD:
+            found[row, date] = UNMADE
         if date >= 0 and given[row, date] > sale_days[1] + STALE_AFTER_DAYS:
             found[row, date] = STALE
         if date >= 0 and given[row, date] < sale_days[0] - STALE_AFTER_DAYS:

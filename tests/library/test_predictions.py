@@ -112,6 +112,34 @@ def test_a_doubtful_value_warns_and_lowers_confidence(ask, lot, column, value, c
     assert result["confidence"] == "low"
 
 
+@pytest.mark.parametrize("column", ["ModelID", "fiBaseModel", "ProductGroup"])
+def test_keys_that_contradict_one_another_are_a_grave_doubt(ask, lot, model, column):
+    own = ask([lot])[0]["assumed"][column]
+    other = next(label for label in model.schema[column].labels if label != own)
+    agreeing, clashing = ask([lot | {column: own}, lot | {column: other}])
+    (warning,) = clashing["warnings"]
+    assert (warning["code"], clashing["confidence"]) == ("conflicting_values", "low")
+    assert other in warning["message"]
+    assert lot["fiModelDesc"] in warning["message"]
+    assert agreeing["warnings"] == []
+
+
+def test_a_sale_years_before_the_year_made_is_a_grave_doubt(ask, lot):
+    early, next_years_model = ask([lot | {"saledate": f"{lot['YearMade'] - gap}-09-01"} for gap in (2, 1)])
+    assert (warnings_of(early), early["confidence"]) == ({("conflicting_values", "saledate")}, "low")
+    assert next_years_model["warnings"] == []
+
+
+@pytest.mark.parametrize("year", ["04", 204, 1904, 0])
+def test_a_blanked_number_is_doubted_unless_it_is_a_placeholder(ask, lot, year):
+    rows = [lot | {"YearMade": each} for each in (year, year, 1000, None)]
+    for given in (rows, Table.from_frame(pd.DataFrame(rows, dtype=object))):
+        typo, again, placeholder, blank = ask(given)
+        assert warnings_of(typo) - warnings_of(blank) == {("unusual_value", "YearMade")}
+        assert (typo["confidence"], typo["prediction"]) == ("low", blank["prediction"])
+        assert (again["warnings"], placeholder["warnings"]) == (typo["warnings"], blank["warnings"])
+
+
 def test_a_bad_row_fails_the_batch_or_keeps_its_place(ask, lots, model):
     rows = [lots[0], lots[1] | {"YearMade": "old"}, lots[2]]
     with pytest.raises(InvalidRows, match="row 1, column YearMade"):
