@@ -10,8 +10,10 @@ import numpy as np
 from hammerprice.arrays import Cells, Floats
 from hammerprice.errors import InvalidOption
 from hammerprice.suggestions import LEAST_SIMILARITY, did_you_mean, nearest
+from hammerprice.units import PERCENT, is_harmless, unit_key
 from hammerprice.values import (
     FLOAT32_MAX,
+    YES_NO,
     DecimalMark,
     Unreadable,
     format_day,
@@ -19,7 +21,8 @@ from hammerprice.values import (
     name_key,
     parse_day,
     parse_label,
-    parse_number,
+    parse_quantity,
+    quote,
 )
 
 Kind = Literal["number", "date", "category"]
@@ -44,6 +47,8 @@ class Column:
     day_first: bool | None = None
     blank_below: float | None = None
     blank_values: tuple[float, ...] = ()
+    unit: str = ""  # the unit or currency that training's numbers were written with, if any
+    takes_percent: bool = True  # not where training had numbers such as 40, which 40% would not be
 
     @property
     def label(self) -> str:
@@ -57,6 +62,15 @@ class Column:
     def _keys(self) -> list[str]:
         return [label_key(label) for label in self.labels]
 
+    @cached_property
+    def _answers(self) -> dict[str, float]:
+        """Where the labels are a yes and a no, the codes of the other ways to say them."""
+        for pair in YES_NO:
+            has_both = pair != ("0", "1") and self.codes.keys() >= set(pair)  # 0 and 1 may go on to 2
+            if has_both or self.codes.keys() <= set(pair):
+                return {each[at]: self.codes.get(pair[at], UNSEEN) for each in YES_NO for at in (0, 1)}
+        return {}
+
     def suggest(self, label: str) -> str:
         """A sentence to append, with its leading space, that names the nearest known label."""
         at, similarity = nearest(label_key(label), self._keys)
@@ -68,7 +82,9 @@ class Column:
         if self.kind == "date":
             return parse_day(value, self.day_first)
         if self.kind == "number":
-            number = parse_number(value, self.decimal)
+            number, unit = parse_quantity(value, self.decimal)
+            if unit:
+                self._check_unit(unit, value)
             too_low = self.blank_below is not None and number < self.blank_below
             return math.nan if too_low or number in self.blank_values else number
         label = parse_label(value)
@@ -76,7 +92,25 @@ class Column:
             return math.nan
         if len(label) > MAX_LABEL_LENGTH:
             raise Unreadable(f"The text is longer than {MAX_LABEL_LENGTH:,} characters. Shorten it.")
-        return self.codes.get(label_key(label), UNSEEN)
+        key = label_key(label)
+        return self.codes[key] if key in self.codes else self._answers.get(key, UNSEEN)
+
+    def _check_unit(self, unit: str, value: object) -> None:
+        if not self.takes_percent and unit_key(unit) == PERCENT:
+            raise Unreadable(
+                f"{quote(value)} is a fraction (40% is 0.4), but the column has numbers such as 40. "
+                "Write all of its numbers one way."
+            )
+        if self.unit and unit != self.unit and unit_key(unit) != unit_key(self.unit):
+            raise Unreadable(
+                f"Expected a number in {quote(self.unit)}, as the column has them, not {quote(value)}. "
+                "Convert it or leave it blank."
+            )
+        if not self.unit and not is_harmless(unit):
+            raise Unreadable(
+                f"Expected a number alone, not {quote(value)}: {quote(unit)} may change what it means. "
+                "Write just the number, in full, or leave it blank."
+            )
 
     def show(self, cell: float) -> Value:
         """The way back from `read`. An unseen label's text is not in its cell, so it shows as blank."""

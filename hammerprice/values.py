@@ -12,6 +12,8 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Literal
 
+from hammerprice.units import MULTIPLIER, PERCENT, is_currency, unit_key
+
 DecimalMark = Literal[".", ","]
 
 FLOAT32_MAX = 3.4028234663852886e38
@@ -21,6 +23,7 @@ MILLISECONDS_A_DAY = 86_400_000
 
 # These mean "blank" among numbers and dates only. Among labels they are labels.
 BLANK_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "-"})
+YES_NO = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 
 # What a word processor makes of dashes and quotes.
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2014\u2018\u2019\u201c\u201d", "---''\"\"")
@@ -55,12 +58,11 @@ _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CAD|AUD|NZD|CHF|JP
 _WORD = r"[^\W\d_][^\s\d]{0,15}[23]?"
 # Any words may follow after a space. Only known units may touch the digits, or 310G would be a number.
 _TOUCHING_UNIT = r"h|m|t|(?i:hrs?|km|mi|kg|lbs?|b?hp|kw|cc|ft|[cm]m)"
-_UNIT = rf""" {_WORD}(?: {_WORD})?| ?(?:{_CURRENCY}|[%"']|°[CF]?)|{_TOUCHING_UNIT}"""
+_UNIT = rf""" {_WORD}(?: {_WORD})?| ?(?:{_CURRENCY}|[%"']|°[CF]?)|{_TOUCHING_UNIT}|{MULTIPLIER.pattern}"""
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?)(?P<currency>{_CURRENCY} ?)?(?P<late_sign>-?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{{0,400}}[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]+)?(?P<unit>{_UNIT})?"
 )
-_MULTIPLIER = re.compile(r"(?:M|(?i:k|mn|mio|mil|bn|thousand|million|billion|grand|lakh|lac|crore|cr)s?)\b")
 _DIGITS = {
     mark: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:(?P<gap>[{gap}' ])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
@@ -73,17 +75,23 @@ _NOT_A_DIGIT = re.compile(r"[^0-9]")
 
 def parse_number(value: object, decimal: DecimalMark = ".") -> float:
     """The number, or NaN for a blank. Text may carry thousands separators, a currency and a unit."""
+    return parse_quantity(value, decimal)[0]
+
+
+def parse_quantity(value: object, decimal: DecimalMark = ".") -> tuple[float, str]:
+    """The number, and the unit or currency written with it. 40% is 0.4, as a spreadsheet holds it."""
     if is_blank(value):
-        return math.nan
+        return math.nan, ""
+    unit = ""
     if isinstance(value, str):
-        number: float = _number_in(value, decimal)
+        number, unit = _quantity_in(value, decimal)
     elif isinstance(value, float | int | Real | Decimal) and not isinstance(value, bool):
         number = value  # type: ignore[assignment]  # compared before it is converted, which could overflow
     else:
         raise Unreadable(f"Expected a number, not {quote(value)}.")
     if not -FLOAT32_MAX <= number <= FLOAT32_MAX:
         raise Unreadable(f"Expected a finite number below 3.4e38, not {quote(value)}.")
-    return float(number)
+    return float(number), unit
 
 
 def refuse_likely_thousands(value: object) -> None:
@@ -98,9 +106,21 @@ def refuse_likely_thousands(value: object) -> None:
 
 
 def unit_of(text: str) -> str:
-    """The unit written after a number, in lower case; empty where there is none."""
+    """The unit or currency written with a number; empty where there is none."""
     amount = _amount_in(text)
-    return (amount["unit"] or "").strip(" .").lower() if amount else ""
+    return _unit(amount) if amount else ""
+
+
+def is_amount(text: str) -> bool:
+    """Whether it has the form of a number, be it one that is refused, such as 106k."""
+    return _amount_in(text) is not None
+
+
+def _unit(amount: re.Match[str]) -> str:
+    before, after = (amount["currency"] or "").strip(), (amount["unit"] or "").strip()
+    if before and after and not is_currency(after):  # $500 CAD is in CAD, but $500 each is not in $
+        return f"{before} {after}"
+    return after or before
 
 
 def _amount_in(text: str) -> re.Match[str] | None:
@@ -110,15 +130,15 @@ def _amount_in(text: str) -> re.Match[str] | None:
     return _AMOUNT.fullmatch(text)
 
 
-def _number_in(text: str, decimal: DecimalMark) -> float:
+def _quantity_in(text: str, decimal: DecimalMark) -> tuple[float, str]:
     if text.isascii() and (text.replace(".", "", 1) if decimal == "." else text).isdigit():
-        return float(text)
+        return float(text), ""
     amount = _amount_in(text)
     if amount is None or (amount["sign"] and amount["late_sign"]):
         raise Unreadable(f"Expected a number, not {quote(text)}. Correct it or leave it blank.")
-    unit = (amount["unit"] or "").strip()
-    if _MULTIPLIER.match(unit) or (amount["currency"] and unit == "m"):
-        raise Unreadable(f"{quote(text)} is abbreviated. Write the number in full.")
+    after = (amount["unit"] or "").strip()
+    if after and (MULTIPLIER.match(after) or (amount["currency"] and after in ("m", "L"))):
+        raise Unreadable(f"Expected a number in full, not {quote(text)}. Correct it to all of its digits.")
     if not _DIGITS[decimal].fullmatch(amount["digits"]):
         other = "," if decimal == "." else "."
         fits_other = _DIGITS[other].fullmatch(amount["digits"])
@@ -130,7 +150,11 @@ def _number_in(text: str, decimal: DecimalMark) -> float:
         raise Unreadable(f"{quote(text)} is not a number with '{decimal}' as the decimal mark. {cure}")
     whole, _, fraction = amount["digits"].partition(decimal)
     sign = amount["sign"] or amount["late_sign"]
-    return float(f"{sign}{_NOT_A_DIGIT.sub('', whole)}.{fraction}{amount['exponent'] or ''}")
+    digits, unit = f"{sign}{_NOT_A_DIGIT.sub('', whole)}.{fraction}", _unit(amount)
+    is_percent = bool(after) and unit_key(after) == PERCENT
+    if amount["exponent"]:
+        return float(digits + amount["exponent"]) / (100 if is_percent else 1), unit
+    return float(f"{digits}e-2" if is_percent else digits), unit  # 1.1 / 100 is not quite 0.011
 
 
 # Days

@@ -92,3 +92,32 @@ def test_a_record_that_is_no_lot_is_a_problem_of_that_row_alone(row):
     lots = LotReader(SCHEMA).read([{"hours": 5}, row])
     assert [each.row for each in lots.problems] == [1]
     assert lots.cells[0, 1] == 5
+
+
+@pytest.mark.parametrize(
+    ("unit", "good", "bad"),
+    [
+        ("km", ["1,500 Kilometres", "1500km"], ["1,500 miles", "$1,500", "15%"]),
+        ("CC", ["1500 cm³"], ["1.5 L"]),
+        ("$", ["USD 1,500", "1500 dollars"], ["¥1,500", "$1,500 CAD", "$1,500 each"]),
+        ("seats", ["1500 Seat"], ["1500 doors"]),
+        ("", ["1,500 hrs", "€1,500"], ["1.5 wan", "1500 not sold", "1.5m", "1.5 L"]),
+    ],
+)
+def test_a_unit_must_be_the_one_that_the_column_had(unit, good, bad):
+    reader = LotReader(Schema((Column("size", "number", unit=unit),), SCHEMA.target))
+    lots = reader.read([{"size": each} for each in [*bad, *good, 1500, "1500"]])
+    assert [problem.row for problem in lots.problems] == list(range(len(bad)))
+    assert (lots.cells[len(bad) :] == 1500).all()
+
+
+@pytest.mark.parametrize("labels", [("False", "True"), ("no", "yes"), ("N", "Y", "unknown")])
+def test_yes_and_no_match_however_they_are_said(labels):
+    column = Column("cab", "category", labels=labels)
+    assert {column.read(each) for each in (0, "0", 0.0, False, "No", "n", "FALSE")} == {0}
+    assert {column.read(each) for each in (1, "1", 1.0, True, "Yes", "y", "TRUE")} == {1}
+
+
+@pytest.mark.parametrize("labels", [("0", "1", "2"), ("E", "N", "S", "W"), ("True",)])
+def test_no_stands_for_no_other_label(labels):
+    assert Column("side", "category", labels=labels).read("no") == UNSEEN

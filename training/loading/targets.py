@@ -8,9 +8,8 @@ import numpy as np
 from hammerprice.arrays import Floats, Mask
 from hammerprice.schema import Link
 from hammerprice.tables.table import RawColumn
-from hammerprice.values import is_blank, label_key
+from hammerprice.values import YES_NO, is_blank, label_key
 
-YES_NO = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 SKEWED = 0.5  # the skewness past which a positive target is learned as its logarithm
 
 
