@@ -1,7 +1,9 @@
 """Arrow arrays as raw columns, and Parquet files as tables."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, datetime
 from typing import IO
 
 import numpy as np
@@ -27,12 +29,15 @@ def raw_column(array: pa.Array) -> RawColumn:
 
 
 def arrow_array(raw: RawColumn) -> pa.Array:
-    """The way back: a workbook's numbers stay numbers, and a column of mixed types becomes text."""
+    """The way back: a workbook's numbers and dates keep their type. A column of mixed types becomes text."""
     if raw.typed is not None:
         return raw.typed
     types = set(map(type, raw.values)) - {type(None)}
     values = [plain_number(value) if isinstance(value, float) else value for value in raw.values]
-    if types == {float} or types == {bool}:
+    if types == {datetime}:  # in whole seconds where that loses nothing, or CSV shows six more zeros
+        is_fine = any(isinstance(value, datetime) and value.microsecond for value in values)
+        return pa.array(values, pa.timestamp("us" if is_fine else "s")).take(raw.index)
+    if types in ({float}, {bool}, {date}):
         return pa.array(values).take(raw.index)
     texts = [None if value is None else str(value) for value in values]
     blank = np.array([not text for text in texts], bool)[raw.index]
@@ -58,8 +63,27 @@ def parquet_chunks(stream: IO[bytes], limits: Limits) -> Iterator[Table]:
     if not metadata.num_rows:
         yield Table({name: RawColumn.of([]) for name in names})
     for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-        columns = [raw_column(array).compact() for array in batch.columns]
+        columns = [
+            raw_column(array).compact() for array in map(_periods_as_text, batch.columns, batch.schema)
+        ]
         yield Table(dict(zip(names, columns, strict=True)))
+
+
+def _periods_as_text(array: pa.Array, field: pa.Field) -> pa.Array:
+    """pandas stores a period as a count since 1970, which would pass for a spreadsheet's date."""
+    marks = field.metadata or {}
+    if getattr(field.type, "extension_name", None) == "pandas.period":  # pandas has registered its type
+        array, details = array.storage, field.type.__arrow_ext_serialize__()
+    elif marks.get(b"ARROW:extension:name") == b"pandas.period":
+        details = marks.get(b"ARROW:extension:metadata", b"")
+    else:
+        return array
+    import pandas as pd
+
+    frequency = b"".join(re.findall(rb'"freq": ?"([\w-]+)"', details)).decode()
+    counts = array.cast(pa.int64()).fill_null(0).to_numpy()
+    texts = pd.PeriodIndex.from_ordinals(counts, freq=frequency or "?").astype(str).tolist()
+    return pa.array(texts, pa.string(), mask=array.is_null().to_numpy(zero_copy_only=False))
 
 
 def _unpacked_size(metadata: "pa.parquet.FileMetaData") -> int:

@@ -16,7 +16,7 @@ from hammerprice.errors import Problem, UnreadableFile
 from hammerprice.tables import layout
 from hammerprice.tables.arrow import raw_column
 from hammerprice.tables.limits import Limits
-from hammerprice.tables.table import RawColumn, SkippedLine, Table
+from hammerprice.tables.table import RawColumn, SkippedLine, Table, require_distinct
 from hammerprice.tables.text import LONGEST_LINE, NOT_TEXT, text_blocks
 from hammerprice.values import quote
 
@@ -40,17 +40,23 @@ def delimited_chunks(stream: IO[bytes], expected: Set[str], limits: Limits) -> I
     first = next(blocks, "")
     limits.check_shape(0, max(map(first[: first.find("\n")].count, SEPARATORS)))
     dialect, skipped, line = _read_head(first[:HEAD_CHARACTERS], expected)
-    rows, held = 0, ""
+    rows, held, first_line = 0, "", line
     for block in chain([first.split("\n", line - 1)[-1]], blocks):
         block = held + block
         lines = block.count("\n")
         limits.check_shape(rows + lines // 2, dialect.width)  # early and lenient: not every line is a row
-        table = _read_block(block, line, dialect)
-        if table is None:  # the block ends inside quotes, and the next may close them
+        records = _read_block(block, line, dialect)
+        if records is None:  # the block ends inside quotes, and the next may close them
             held = block
             continue
+        if line == first_line:  # the last chance to add a column, as every chunk has the same ones
+            late = {at: f"{layout.UNNAMED}{at}" for at in _unnamed(records, dialect)}
+            dialect = replace(dialect, names=dict(sorted((dialect.names | late).items())))
+            require_distinct(dialect.names.values())
+        table = _named(records, dialect)
         table = layout.drop_non_rows(
-            replace(table, skipped=skipped + table.skipped, separator=dialect.separator)
+            replace(table, skipped=skipped + table.skipped, separator=dialect.separator),
+            below_header=line == first_line,
         )
         rows, held, line, skipped = rows + len(table), "", line + lines, ()
         limits.check_shape(rows, dialect.width)
@@ -95,7 +101,7 @@ def _usual_width(header: list[str], below: list[list[str]], named: int) -> int:
 
 
 def _read_block(block: str, line: int, dialect: Dialect) -> Table | None:
-    """The records of whole lines of text, the first of which is `line`. None if they end inside quotes."""
+    """The records of whole lines, from `line` on, by each field's position. None if they end in quotes."""
     # One more record, too wide on purpose: it comes back by itself only if every quote was closed.
     end_mark = dialect.separator * dialect.width
     try:
@@ -114,9 +120,27 @@ def _read_block(block: str, line: int, dialect: Dialect) -> Table | None:
     lines = line + np.arange(len(columns[0].index))
     if len(lines) != block.count("\n"):
         lines += _lines_wrapped(columns, ragged, lines, dialect)
-    return _judge_ragged(
-        Table({name: columns[at] for at, name in dialect.names.items()}, lines), fields, dialect
+    return _judge_ragged(Table({str(at): raw for at, raw in enumerate(columns)}, lines), fields, dialect)
+
+
+def _unnamed(records: Table, dialect: Dialect) -> dict[int, RawColumn]:
+    """The columns that have values but no name, by position."""
+    return {
+        at: raw
+        for at, raw in enumerate(records.columns.values())
+        if at not in dialect.names and any(map(layout.is_filled, raw.values))
+    }
+
+
+def _named(records: Table, dialect: Dialect) -> Table:
+    """The columns under their names. A value outside them is reported."""
+    lost = (
+        SkippedLine(records.line(row), f"the value {quote(raw[row])}, since column {at + 1} has no name")
+        for at, raw in _unnamed(records, dialect).items()
+        for row in np.flatnonzero(np.array(list(map(layout.is_filled, raw.values)))[raw.index]).tolist()
     )
+    columns = {name: records.columns[str(at)] for at, name in dialect.names.items()}
+    return replace(records, columns=columns, skipped=(*records.skipped, *lost))
 
 
 def _split(block: str, dialect: Dialect) -> tuple[list[pa.Array], dict[int, str]]:

@@ -9,7 +9,8 @@ import numpy as np
 from hammerprice.arrays import Integers
 from hammerprice.errors import UnreadableFile
 from hammerprice.tables.table import RawColumn, SkippedLine, Table, require_distinct
-from hammerprice.values import name_key, quote, unit_of
+from hammerprice.units import is_unit
+from hammerprice.values import is_amount, is_blank, name_key, quote, unit_of
 
 HEAD_ROWS = 40  # the header is looked for this far down
 UNNAMED = "Unnamed: "  # as pandas calls such columns
@@ -22,6 +23,7 @@ _TOTAL = re.compile(
     r"(?: sales| price| all| for .*| of .*| \(.*\)| \d+| ?:.*)?",
     re.IGNORECASE,
 )
+_COUNT = re.compile(r"[\d,.]+ (?:lots|items|rows|records|sales)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,15 @@ def find_header(head: Sequence[Record], expected: Set[str]) -> Header:
     return next((header for header in candidates if header.fit[1] >= 0.75 * best.fit[1]), best)
 
 
-def column_names(head: Sequence[Record], header: Header) -> dict[int, str]:
+def column_names(records: Sequence[Record], header: Header) -> dict[int, str]:
     """Names by position. A column with neither a name nor values is left out."""
-    if not any(any(map(is_filled, record)) for record in head):
+    if not any(any(map(is_filled, record)) for record in records):
         raise UnreadableFile("The file is empty. It needs a line of column names, then the rows.")
     if not header.fit[1]:
         raise UnreadableFile("The file has no line of column names. Add one above the rows.")
-    below = head[header.at + 1 :]
+    below = records[header.at + 1 :]
     names = {}
-    for at, cell in enumerate(head[header.at]):
+    for at, cell in enumerate(records[header.at]):
         if is_filled(cell):
             names[at] = " ".join(str(cell).split())
         elif any(at < len(record) and is_filled(record[at]) for record in below):
@@ -70,8 +72,8 @@ def titles(records: Sequence[Record], lines: Sequence[int]) -> tuple[SkippedLine
     )
 
 
-def drop_non_rows(table: Table) -> Table:
-    """Leave out empty rows; and repeated headers and totals, which are reported."""
+def drop_non_rows(table: Table, *, below_header: bool = True) -> Table:
+    """Leave out empty rows; and repeated headers, totals and a row of units, which are reported."""
     rows = np.arange(len(table))
     headers = _rows_where(table, rows, _repeats)
     figures = _rows_where(table, rows, lambda _, cell: _is_figure(cell) or _says_total(cell))
@@ -82,6 +84,8 @@ def drop_non_rows(table: Table) -> Table:
     labelled = np.setdiff1d(figures, _rows_where(table, figures, lambda _, cell: not _says_total(cell)))
     reasons = dict.fromkeys(headers.tolist(), "the header again")
     reasons |= dict.fromkeys(_totals(table, labelled), "a total, not a sale")
+    if below_header and _starts_with_units(table):
+        reasons[0] = "units, not a sale"
     if not reasons and not len(empty):
         return table
     skipped = [*table.skipped, *(SkippedLine(table.line(row), reason) for row, reason in reasons.items())]
@@ -106,11 +110,32 @@ def _rows_where(table: Table, rows: Integers, test: Callable[[str, object], bool
 def _totals(table: Table, labelled: Integers) -> list[int]:
     """A make may be called Total too. Its rows are complete, and there are several."""
     columns = table.columns.values()
+    counted = [row for row in labelled.tolist() if any(_is_count(column[row]) for column in columns)]
+    if 2 * len(counted) >= len(table):  # then "3 items" is what a lot holds
+        labelled = np.setdiff1d(labelled, counted)
     return [
         row
         for row in labelled.tolist()
         if len(labelled) == 1 or not all(is_filled(column[row]) for column in columns)
     ]
+
+
+def _starts_with_units(table: Table) -> bool:
+    """Whether the first row has a unit above a number, and otherwise only units, blanks and like words."""
+    if len(table) < 2:
+        return False
+    found = False
+    for column in table.columns.values():
+        cell, below = column[0], str(column[1])
+        if is_blank(cell):
+            continue
+        if not isinstance(cell, str):
+            return False
+        if is_unit(cell):
+            found |= is_amount(below)
+        elif any(map(str.isdigit, cell)) or not below[:1].isdigit():  # not "Nm" or "dd.mm.yyyy"
+            return False
+    return found
 
 
 def _repeats(name: str, cell: object) -> bool:
@@ -124,4 +149,8 @@ def _is_figure(cell: object) -> bool:
 
 
 def _says_total(cell: object) -> bool:
-    return isinstance(cell, str) and bool(_TOTAL.fullmatch(cell.strip()))
+    return isinstance(cell, str) and (bool(_TOTAL.fullmatch(cell.strip())) or _is_count(cell))
+
+
+def _is_count(cell: object) -> bool:
+    return isinstance(cell, str) and " " in cell and bool(_COUNT.fullmatch(cell.strip()))

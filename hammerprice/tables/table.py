@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 FEW_ROWS = 100  # up to here, going row by row is quicker than going column by column
+_PLAIN_TYPES = frozenset({str, int, float, type(None)})
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,12 @@ def records_of(frame: "pd.DataFrame") -> list[dict[str, object]]:
 
 
 def _plain(cell: object) -> object:
-    return cell.item() if isinstance(cell, np.number | np.bool_) else cell
+    """A value of Python's own. A pandas period or interval is its text."""
+    if type(cell) in _PLAIN_TYPES:
+        return cell
+    if isinstance(cell, np.number | np.bool_):
+        return cell.item()
+    return str(cell) if type(cell).__name__ in ("Period", "Interval") else cell
 
 
 def _series_column(series: "pd.Series[Any]") -> RawColumn:
@@ -171,6 +177,8 @@ def _series_column(series: "pd.Series[Any]") -> RawColumn:
         return RawColumn.of(map(_plain, cells))
     codes, distinct = series.factorize()
     values: list[Any] = distinct.tolist()
+    if series.dtype.kind == "O":  # text, categories, periods
+        values = list(map(_plain, values))
     if str(series.dtype).lower() == "float32":  # 23.1 as it was written, not 23.100000381
         values = [float(str(np.float32(value))) for value in values]
     return RawColumn([*values, None], np.where(codes < 0, len(values), codes).astype(np.int32)).compact()

@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime, time
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -83,12 +83,15 @@ def _write_xlsx(file: IO[bytes], tables: Iterator[pa.Table]) -> None:
     with Workbook(file, options | {"default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
+        with_time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         for row, cells in enumerate(_sheet_rows(tables)):
             if row == SHEET_ROWS or len(cells) > SHEET_COLUMNS:
                 raise TooLarge("The result does not fit a sheet. Write it as .csv or .parquet.")
             for column, cell in enumerate(cells):
                 if isinstance(cell, str) and cell:  # write() would look for formulas and links in it
                     sheet.write_string(row, column, cell)
+                elif isinstance(cell, datetime) and cell.time() != time.min:
+                    sheet.write_datetime(row, column, cell, with_time)
                 else:
                     sheet.write(row, column, cell)
 

@@ -1,9 +1,11 @@
 import csv
 import gzip
 import io
+import subprocess
+import sys
 import zipfile
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,10 @@ from hypothesis import strategies as st
 
 from hammerprice.errors import TooLarge, UnreadableFile
 from hammerprice.tables import text
+from hammerprice.tables.arrow import arrow_array
 from hammerprice.tables.limits import Limits
 from hammerprice.tables.reading import read_chunks, read_table
-from hammerprice.tables.table import Table
+from hammerprice.tables.table import Table, records_of
 from hammerprice.values import parse_label
 
 HEADER = ["id", "model", "place", "price", "sold"]
@@ -115,6 +118,53 @@ def test_titles_repeated_headers_and_totals_are_skipped_and_reported(save, expec
 
 def test_a_make_called_total_is_a_row():
     assert len(read_table(b"make,price\nTotal,10\nDeere,20\nTotal,30\n")) == 3
+
+
+@pytest.mark.parametrize("save", [lambda rows: as_csv(rows).encode(), as_xlsx], ids=["csv", "xlsx"])
+def test_a_row_of_units_and_a_count_of_lots_are_skipped_and_reported(save):
+    units, count = ["-", "", "", "($)", "yyyy-mm-dd"], ["3 lots", "", "", "96500.5", ""]
+    table = read_table(save([HEADER, units, *ROWS, count]))
+    assert shown(table) == [HEADER, *ROWS]
+    assert [skipped.line for skipped in table.skipped] == [2, 6]
+
+
+@pytest.mark.parametrize("content", [b"holds,kg\n3 items,\n2 items,5\n", b"make,size\nAcme,L\nAcme,42\n"])
+def test_a_lot_may_hold_a_count_or_a_letter(content):
+    assert len(read_table(content)) == 2
+
+
+LATE_REMARK = [["make", "hours", ""], *[["Case", "10", ""]] * 50, ["Case", "20", "cracked boom"]]
+
+
+@pytest.mark.parametrize("save", [lambda rows: as_csv(rows).encode(), as_xlsx], ids=["csv", "xlsx"])
+def test_a_column_without_a_name_is_kept_for_a_value_far_down(save):
+    assert read_table(save(LATE_REMARK)).columns["Unnamed: 2"][50] == "cracked boom"
+
+
+def test_a_value_without_a_column_is_reported_once_chunks_have_gone_out(monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 100)
+    table = read_table(as_csv(LATE_REMARK).encode())
+    assert len(table) == 51
+    assert list(map(str, table.skipped)) == ["line 52: the value 'cracked boom', since column 3 has no name"]
+
+
+def test_a_workbook_hands_its_dates_on_as_dates():
+    rows = [[date(2004, 3, 26), datetime(2015, 1, 2, 14, 30)], [None, datetime(2015, 1, 3)]]
+    table = read_table(as_xlsx([["day", "time"], *rows]))
+    columns = [arrow_array(raw).to_pylist() for raw in table.columns.values()]
+    assert list(map(list, zip(*columns, strict=True))) == rows
+
+
+def test_a_period_is_its_text_in_a_frame_and_in_parquet(tmp_path):
+    frame = pd.DataFrame({"sold": pd.PeriodIndex(["2012-02-09", None], freq="D")})
+    frame.to_parquet(path := tmp_path / "lots.parquet")
+    assert shown(Table.from_frame(frame)) == shown(read_table(path)) == [["sold"], ["2012-02-09"], [""]]
+    assert records_of(frame) == [{"sold": "2012-02-09"}, {"sold": None}]
+    # Arrow reads the column another way where pandas has not registered its type.
+    program = "import sys; from hammerprice.tables.reading import read_table as read\n"
+    program += "print(read(sys.stdin.buffer.read()).columns['sold'][0])"
+    fresh = subprocess.run([sys.executable, "-c", program], input=path.read_bytes(), capture_output=True)
+    assert fresh.stdout.strip() == b"2012-02-09"
 
 
 def test_a_ragged_row_keeps_its_place_with_a_problem():

@@ -67,3 +67,10 @@ def test_rows_past_the_end_of_a_sheet_are_refused(tmp_path, monkeypatch):
 def test_a_place_that_cannot_be_written_is_named(tmp_path, name, cause):
     with pytest.raises(InvalidOption, match=cause):
         write_tables(tmp_path / name, [pa.table({"a": [1]})])
+
+
+def test_a_sheet_shows_the_time_of_day(tmp_path):
+    moment = datetime(2015, 1, 2, 14, 30)
+    write_tables(tmp_path / "a.xlsx", [pa.table({"sold": [moment]})])
+    cell = openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"]
+    assert (cell.value, cell.number_format) == (moment, "yyyy-mm-dd hh:mm:ss")
