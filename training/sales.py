@@ -16,12 +16,14 @@ from hammerprice.parts.features import DAYS_A_YEAR
 from hammerprice.schema import Column, Schema, Target, Value
 from hammerprice.tables.lookup import Lookup
 from hammerprice.tables.reading import read_table
-from hammerprice.tables.table import RawColumn, Table
+from hammerprice.tables.table import Table
 from hammerprice.values import DecimalMark, quote
 from training.loading.inference import ALWAYS_BLANK, DROPPED, Inferred, infer_columns
+from training.loading.rows import usable_rows
 from training.loading.sources import (
     Sources,
     all_shipped,
+    differing_columns,
     fit_recipe,
     names_in,
     recognised_recipe,
@@ -32,8 +34,7 @@ from training.recipe import ColumnRecipe, Recipe, load_recipe
 
 LINES_SHOWN = 5
 FEWEST_RECENT = 100  # sales; a window that holds fewer is widened
-ROWS_IN_A_TOTAL = 5  # fewer may add up to the next price by chance
-AS_LABELS = 'If the column holds labels, give it kind = "category" in a recipe.'
+AS_LABELS = 'If the column holds labels, give it kind = "category" in a recipe; --drop leaves it out.'
 
 
 class Options(TypedDict, total=False):
@@ -135,13 +136,14 @@ def _sales(tables: Sequence[tuple[str, Table]], recipe: Recipe | None, options: 
     if sources.table.problems:
         raise sources.refusal(sources.table.problems)
     recipe = fit_recipe(_amended(recipe, options, sources.table), _roles(options), sources.table)
+    notes += differing_columns(tables, recipe)
     sources, recipe = _with_target(sources, recipe, notes)
     sources, inferred = _inferred(sources, recipe, options, notes)
     schema = _schema(inferred, recipe)
     if recipe.recent_years and not schema.date_column:
         raise UnfitData("The recipe's `recent_years` needs the date of sale. Name its column with --date.")
     lots, target = _read(sources, schema, recipe)
-    rows = _usable_rows(sources, schema, lots, target, notes)
+    rows = usable_rows(sources, schema, recipe, lots, target, notes)
     schema = replace(schema, target=_linked(schema.target, target[rows], recipe, notes))
     found = {"id": schema.id_column, "date": schema.date_column, "link": schema.target.link}
     ids = list(lots.ids) if schema.id_column else None
@@ -243,64 +245,12 @@ def _read(sources: Sources, schema: Schema, recipe: Recipe) -> tuple[Lots, Float
     return lots, target
 
 
-def _usable_rows(sources: Sources, schema: Schema, lots: Lots, target: Floats, notes: list[str]) -> Integers:
-    """The rows to learn from, oldest first."""
-    name = schema.target.column.name
-    days = lots.cells[:, schema.position(schema.date_column)] if schema.date_column else np.zeros(len(lots))
-    unusable = np.isnan(target) | ((target > 1) | (target < 0) if schema.target.is_yes_no else False)
-    faults = {
-        f"without a usable {name}": unusable,
-        f"whose {name} is not above zero": (target <= 0) & (schema.target.link == "log"),
-        f"without a {schema.date_column}": np.isnan(days),
-        "repeating an earlier sale": _repeats(sources, schema, lots, target),
-        f"whose {name} is the total of the rows above": _is_total(sources, lots, target),
-    }
-    kept = np.ones(len(lots), bool)
-    for why, rows in faults.items():
-        notes += sources.left_out(rows & kept, why)
-        kept &= ~rows
-    if not kept.any():
-        raise UnfitData(f"No sale is left to learn from. {' '.join(notes)}")
-    return np.flatnonzero(kept)[np.argsort(days[kept], kind="stable")]
-
-
-def _repeats(sources: Sources, schema: Schema, lots: Lots, target: Floats) -> Mask:
-    """Rows equal to an earlier one in id, target and every column that all files have.
-
-    With no id, two equal rows of one file may be twin lots. Each then cancels one row of another file.
-    """
-    repeats = np.zeros(len(lots), bool)
-    has_id = np.array([each is not None for each in lots.ids]) & (schema.id_column in sources.shared)
-    ids = RawColumn.of(lots.ids)
-    suspects = np.flatnonzero(np.where(has_id, ids.counts()[ids.index] > 1, len(sources.names) > 1))
-    shared = [at for at, name in enumerate(schema.names) if name in sources.shared]
-    facts = np.column_stack(
-        [lots.cells[suspects][:, shared], target[suspects], (ids.index * has_id)[suspects]]
-    )
-    seen: dict[bytes, list[int]] = {}  # how many such rows each file has had so far
-    for row, fact in zip(suspects.tolist(), facts, strict=True):
-        counts = seen.setdefault(fact.tobytes(), [0] * len(sources.names))
-        file = sources.files[row]
-        repeats[row] = counts[file] < max(counts) or (has_id[row] and any(counts))
-        counts[file] += 1
-    return repeats
-
-
-def _is_total(sources: Sources, lots: Lots, target: Floats) -> Mask:
-    """A file's last row that sums the others is a total, even where no word says so."""
-    totals = np.zeros(len(lots), bool)
-    for file in np.unique(sources.files):
-        *above, last = np.flatnonzero(sources.files == file).tolist()
-        if len(above) >= ROWS_IN_A_TOTAL and target[last] > max(1, *target[above]):
-            totals[last] = np.isclose(target[last], np.nansum(target[above]))
-    return totals
-
-
 def _linked(target: Target, values: Floats, recipe: Recipe, notes: list[str]) -> Target:
     if recipe.link or target.is_yes_no:
         return target
     positive = values[values > 0]
-    if 0.95 * len(values) < len(positive) < len(values) and choose_link(positive) == "log":
+    is_signed = np.mean(values < 0) > 0.05
+    if len(positive) < len(values) and not is_signed and choose_link(positive) == "log":
         notes.append(
             f"{target.column.name} is learned as it is, since {len(values) - len(positive):,} of its values "
             'are not above zero. If those are unsold lots, blank them or set link = "log" in a recipe.'

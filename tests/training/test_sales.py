@@ -115,6 +115,135 @@ def test_a_stray_value_is_an_error_with_line_and_cure(frame, load, column, value
         load(changed(frame, column, 7, value))
 
 
+def respelled(frame, column, every, form):
+    texts = [value if row % every else form.format(value) for row, value in enumerate(frame[column])]
+    return frame.assign(**{column: texts})
+
+
+def test_percent_means_the_same_in_text_as_in_a_workbook(frame, load, tmp_path):
+    frame.assign(tread=frame.hours % 100 / 100).to_excel(tmp_path / "sales.xlsx", index=False)
+    sheet = load_sales([tmp_path / "sales.xlsx"], target="price")
+    assert np.array_equal(load(frame.assign(tread=(frame.hours % 100).map("{}%".format))).cells, sheet.cells)
+    assert sheet.schema["tread"].read("40%") == 0.4
+
+
+def test_percent_is_refused_among_numbers_that_leave_the_sign_out(frame, load):
+    with pytest.raises(InvalidRows, match=r"line 2, column width.*one way"):
+        load(respelled(frame, "width", 2, "{}%"))
+    assert LotReader(load(frame).schema).read([{"width": "12%"}]).problems
+
+
+@pytest.mark.parametrize(
+    ("column", "every", "form"),
+    [
+        ("hours", 14, "~{}"),
+        ("hours", 8, "{} (est.)"),
+        ("hours", 5, "{}-9999"),
+        ("hours", 1, "{}k"),
+        ("hours", 1, "{} Lakh"),
+        ("price", 10, "{} not sold"),
+        ("price", 10, "{} L"),
+    ],
+)
+def test_many_odd_cells_among_numbers_are_errors_too(frame, load, column, every, form):
+    with pytest.raises(InvalidRows, match=f"line 2, column {column}: Expected a number"):
+        load(respelled(frame, column, every, form))
+
+
+def test_a_column_that_is_partly_numbers_is_not_given_up_in_silence(frame, load):
+    tickets = [f"{chr(65 + row % 26)}/{row}" if row % 4 == 0 else row * 7 for row in range(ROWS)]
+    assert "ticket is not read as numbers, since 25%" in load(frame.assign(ticket=tickets)).notes[0]
+
+
+def test_a_few_abbreviations_are_labels(frame, load):
+    assert load(frame.assign(gold=["14k", "18k"] * (ROWS // 2))).schema["gold"].kind == "category"
+
+
+def test_spellings_of_a_unit_are_one_unit_which_the_column_keeps(frame, load):
+    hours = [f"{each} {('hrs', 'hours', 'h', 'hr')[row % 4]}" for row, each in enumerate(frame.hours)]
+    sales = load(frame.assign(hours=hours, width=frame.width.map("{} cubits".format)))
+    assert np.array_equal(sales.cells, load(frame).cells)
+    assert (sales.schema["hours"].unit, sales.schema["width"].unit) == ("hrs", "cubits")
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "odd"), [("price", "${}", "¥{}"), ("hours", "{} km", "{} miles")]
+)
+def test_mixed_units_and_currencies_are_errors(frame, load, column, usual, odd):
+    mixed = [(usual if row % 3 else odd).format(each) for row, each in enumerate(frame[column])]
+    with pytest.raises(InvalidRows, match=f"line 2, column {column}.*Convert it"):
+        load(frame.assign(**{column: mixed}))
+
+
+def test_a_name_that_only_resembles_an_identifier_keeps_its_column(frame, load):
+    amounts = dict.fromkeys(
+        ["Amount Paid", "openingbid", "Lot", "machineid"], frame.hours * 1000 + frame.index
+    )
+    schema = load(frame.assign(**amounts).rename(columns={"LotID": "Lot #"})).schema
+    assert dict(schema.ignored).keys() == {"Lot #", "machineid"}
+    assert load(frame.rename(columns={"LotID": "Lot"})).schema.id_column == "Lot"
+
+
+@pytest.mark.parametrize("name", ["FirstUse", "Erstzulassung", "delivery_date", "previous sale"])
+def test_a_lone_date_named_after_something_else_is_an_ordinary_column(frame, load, name):
+    frame = frame.rename(columns={"sold": name})
+    sales = load(frame)
+    assert (sales.schema.date_column, sales.schema[name].kind) == (None, "date")
+    assert f"If {name} is, name it with --date" in sales.notes[0]
+    assert load(frame, date=name).schema.date_column == name
+
+
+@pytest.mark.parametrize("name", ["Date", "date_time", "Auction Day", "Verkaufsdatum"])
+def test_a_date_named_after_the_sale_or_nothing_is_the_sale_date(frame, load, name):
+    assert load(frame.rename(columns={"sold": name})).schema.date_column == name
+
+
+@pytest.mark.parametrize("day", ["2041-05-06", "1970-01-01"])
+def test_a_sale_dated_far_from_all_others_is_left_out(frame, load, day):
+    sales = load(changed(frame, "sold", 7, day))
+    assert np.array_equal(sales.cells, load(frame.drop(7)).cells)
+    assert sales.notes == ("Left out 1 row whose sold is far from all others, as if mistyped, at line 9.",)
+
+
+def test_rare_auctions_are_not_taken_for_mistyped_dates(frame, load):
+    assert (
+        len(load(frame.assign(sold=[f"{1980 + (row + 9) // 10 * 2}-05-06" for row in range(ROWS)]))) == ROWS
+    )
+
+
+@pytest.mark.parametrize("token", [0, 1])
+def test_a_few_token_prices_are_left_out(frame, load, token):
+    sales = load(frame.assign(price=frame.price.mask(frame.index < 3, token)))
+    assert (len(sales), sales.schema.target.link) == (ROWS - 3, "log")
+    assert "3 rows whose price is a token sum" in sales.notes[0]
+
+
+def test_many_token_prices_need_a_word_from_the_user(frame, load):
+    frame = frame.assign(price=frame.price.mask(frame.index % 3 == 1, 0))
+    with pytest.raises(InvalidRows, match=r"line 3, column price: 40 of 120 .*not sold.*blank_below"):
+        load(frame)
+    assert len(load(frame, recipe=Recipe(columns={"price": {"blank_below": 1}}))) == 80
+    assert len(load(frame, recipe=Recipe(link="log"))) == 80
+    assert len(load(frame, recipe=Recipe(columns={"price": {"blank_below": 0}}))) == ROWS
+
+
+def test_zeros_close_to_the_other_values_stay_with_a_note(frame, load):
+    sales = load(frame.assign(price=frame.price.mask(frame.index % 3 == 1, 0) / 10_000))
+    assert len(sales) == ROWS
+    assert "40 of its values are not above zero" in sales.notes[0]
+
+
+def test_files_that_may_have_two_names_for_a_column_are_refused(frame, load):
+    with pytest.raises(UnfitData, match=r"0\.csv has hours, and .*1\.csv has hrs"):
+        load(frame[:80], frame[50:].rename(columns={"hours": "hrs"}))
+
+
+def test_a_column_that_one_file_lacks_is_noted(frame, load):
+    sales = load(frame[:80], frame[50:].drop(columns="hours"))
+    assert len(sales) == ROWS
+    assert "1.csv has no hours" in sales.notes[0]
+
+
 def test_an_error_names_its_file(frame, load):
     with pytest.raises(InvalidRows, match=r"line 2, .*1\.csv"):
         load(frame[:60], changed(frame, "hours", 60, "broken")[60:])

@@ -13,9 +13,11 @@ import numpy as np
 from hammerprice.arrays import Integers
 from hammerprice.schema import Column, Kind
 from hammerprice.tables.table import RawColumn, Table
+from hammerprice.units import is_unit, unit_key
 from hammerprice.values import (
     DecimalMark,
     Unreadable,
+    is_amount,
     is_blank,
     label_key,
     parse_day,
@@ -24,34 +26,32 @@ from hammerprice.values import (
     quote,
     unit_of,
 )
-from training.loading.notation import DAY_ORDERS, MARKS, readings, settle_day_order, settle_decimals
+from training.loading import names
+from training.loading.notation import (
+    DAY_ORDERS,
+    MARKS,
+    readings,
+    settle_day_order,
+    settle_decimals,
+    settle_unit,
+)
 from training.recipe import ColumnRecipe, Recipe
 
 IDENTIFIER, ALWAYS_BLANK, DROPPED = "identifier", "always blank", "dropped"
+AS_NUMBERS = 'give it kind = "number" in a recipe'
 
 SAMPLE_ROWS = 4_000
 STRAY_SHARE = 0.05  # up to this share of other text, a column still holds numbers or dates
-STRAY_WORDS = 3  # so it does with this few different words, such as "unknown", in under half of the rows
+STRAY_WORDS = 3  # so it does with this few forms of text, such as "unknown", in under half of the rows
 FEW_LEVELS = 10  # this few different numbers, with text among them, do as well as labels
-MOST_UNITS = 3  # more are not units: "310 G", "12 Main St"
+MOST_UNITS = 3  # more unknown words are not units: "310 G", "12 Main St"
 ROWS_TO_JUDGE = 20  # among fewer rows, every label may be unique by chance
 
-ID_WORDS = {"id", "uuid", "guid", "key", "serial", "vin", "ref", "reference", "sku"}
-CODE_WORDS = ID_WORDS | {"code", "zip", "zipcode", "postcode"}
-NUMBERED_THINGS = {"lot", "item", "sale", "stock", "invoice", "order", "serial", "row", "record", "listing"}
-SALE_WORDS = ("sale", "sold", "auction", "clos", "transaction", "order")
-OTHER_EVENTS = (
-    "birth",
-    "dob",
-    "built",
-    "made",
-    "manufact",
-    "regist",
-    "servic",
-    "inspect",
-    "expir",
-    "warrant",
+# What people put around a number that they are unsure of: ~3200, ca. 3200, 3200+, 3200 (est.)
+HEDGE = re.compile(
+    r"^(?:[~≈<>]=?|(?:ca|approx|about|est|over|under)\.?) ?|(?:[+*?]| ?\([^\d()]+\))$", re.IGNORECASE
 )
+DIGITS = re.compile(r"\d[\d.,]*")
 
 
 @dataclass(frozen=True)
@@ -74,18 +74,6 @@ class Evidence:
     counts_rows: bool  # it runs 0, 1, 2... or 1, 2, 3...
 
     @property
-    def words(self) -> list[str]:
-        return re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower()) or [""]
-
-    @property
-    def named_as_id(self) -> bool:
-        *start, last = self.words
-        numbered = last in {"no", "nr", "num", "number", "#"} and NUMBERED_THINGS.issuperset(start)
-        return (
-            last in ID_WORDS or numbered or self.words == ["lot"] or (last.endswith("id") and self.is_whole)
-        )
-
-    @property
     def is_whole(self) -> bool:
         """Every row has a value of its own."""
         return self.uniqueness >= 0.99 and self.filled >= ROWS_TO_JUDGE
@@ -106,15 +94,18 @@ def infer_columns(
     }
     kinds: dict[str, Kind] = {}
     notes: list[str] = []
+    named_as_ids = names.identifiers(list(table.columns))
     for name, seen in evidence.items():
-        kind = _declared_kind(name, recipe) or _kind(seen, notes)
+        kind = _declared_kind(name, recipe) or _kind(seen, name in named_as_ids, notes)
         if kind in (IDENTIFIER, ALWAYS_BLANK):
             ignored[name] = kind
         elif seen.filled or (kind == "category" and _labels(table.columns[name], ())):  # NA is a label
             kinds[name] = cast(Kind, kind)
         else:
             ignored[name] = ALWAYS_BLANK
-    ids = [seen for name, seen in evidence.items() if ignored.get(name) == IDENTIFIER and seen.named_as_id]
+    ids = [
+        seen for name, seen in evidence.items() if ignored.get(name) == IDENTIFIER and name in named_as_ids
+    ]
     dates = [evidence[name] for name, kind in kinds.items() if kind == "date"]
     return Inferred(
         _columns(table, kinds, recipe, day_first, decimal),
@@ -153,20 +144,22 @@ def _declared_kind(name: str, recipe: Recipe) -> str | None:
     return None
 
 
-def _kind(seen: Evidence, notes: list[str]) -> str:
+def _kind(seen: Evidence, named_as_id: bool, notes: list[str]) -> str:
     if not seen.filled:
         return ALWAYS_BLANK
-    if (seen.counts_rows and seen.is_whole) or (seen.named_as_id and seen.uniqueness > 0.5):
+    if (seen.counts_rows and seen.is_whole) or (named_as_id and seen.uniqueness > 0.5):
+        if names.words(seen.name) == ["lot"] and seen.uniqueness < 0.99:
+            notes.append(f"{seen.name} is taken for the lot's number. If it is a size, {AS_NUMBERS}.")
         return IDENTIFIER
     if _holds_dates(seen):
         return "date"
-    if seen.words[-1] not in CODE_WORDS and _holds_numbers(seen, notes):
+    if not names.is_code(seen.name) and _holds_numbers(seen, notes):
         return "number"
     return IDENTIFIER if seen.uniqueness > 0.95 and seen.filled >= ROWS_TO_JUDGE else "category"
 
 
 def _holds_dates(seen: Evidence) -> bool:
-    numbers_count = any(word.endswith("date") or word == "datum" for word in seen.words)
+    numbers_count = any(word.endswith("date") or word == "datum" for word in names.words(seen.name))
 
     def is_date(value: object) -> bool:
         if not numbers_count and not isinstance(value, date) and readings(parse_number, value, MARKS):
@@ -178,38 +171,44 @@ def _holds_dates(seen: Evidence) -> bool:
 
 
 def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
-    """Stray words do not make labels of a column of numbers: they are refused when it is read."""
-    numbers, strays = Counter[object](), Counter[str]()
+    """Odd cells do not make labels of a column of numbers: they are refused when it is read."""
+    numbers, hedged, strays = Counter[object](), Counter[str](), Counter[str]()
     for value, count in seen.sample:
-        if readings(parse_number, value, MARKS):
+        if any(readings(parse_number, value, [mark]) for mark in MARKS):  # the first that fits will do
             numbers[value] += count
         else:
-            strays[str(value).strip().lower()] += count
-    units = sorted({unit_of(value) for value in numbers if isinstance(value, str)} - {""})
-    few_rows = strays.total() <= max(2, STRAY_SHARE * numbers.total())
-    are_stray = strays.total() < numbers.total() and (few_rows or len(strays) <= STRAY_WORDS)
-    if len(units) > MOST_UNITS or not are_stray:
+            text = str(value).strip()
+            (hedged if is_amount(HEDGE.sub("", text)) else strays)[text] += count
+    figures = numbers.total() + hedged.total()
+    units = {unit_key(unit_of(value)) for value in numbers if isinstance(value, str)} - {""}
+    if strays.total() >= figures or sum(not is_unit(unit) for unit in units) > MOST_UNITS:
         return False
-    if strays and len(numbers) <= (FEW_LEVELS if few_rows else 3 * FEW_LEVELS):
-        notes.append(f"{seen.name} is read as labels, since it holds {quote(min(strays))} among its numbers.")
+    few_rows = strays.total() + hedged.total() <= max(2, STRAY_SHARE * numbers.total())
+    odd = quote(min(strays or hedged, default=""))
+    forms = {DIGITS.sub("0", text.lower()) for text in strays}
+    if len(forms) > STRAY_WORDS and strays.total() > max(2, STRAY_SHARE * figures):
+        notes.append(
+            f"{seen.name} is not read as numbers, since {strays.total() / (strays.total() + figures):.0%} "
+            f"of its values are text such as {odd}. If it should be, correct those and {AS_NUMBERS}."
+        )
         return False
-    if len(units) > 1:
-        notes.append(f"{seen.name} mixes the units {', '.join(units)}. Its numbers are not converted.")
+    levels = len(numbers) + len(hedged)
+    if (strays or hedged) and levels <= (FEW_LEVELS if few_rows else 3 * FEW_LEVELS):
+        notes.append(f"{seen.name} is read as labels, since it holds {odd} among its numbers.")
+        return False
+    if len(units) > 1 and levels <= FEW_LEVELS:
+        notes.append(f"{seen.name} is read as labels, since its few numbers differ in their units.")
+        return False
     return True
 
 
 def _sale_date(dates: Sequence[Evidence], rows: int, notes: list[str]) -> str | None:
-    usable = [
-        seen.name
-        for seen in dates
-        if seen.filled >= 0.9 * rows and not any(word in seen.name.lower() for word in OTHER_EVENTS)
-    ]
-    named = [name for name in usable if name.lower() == "date" or any(w in name.lower() for w in SALE_WORDS)]
-    if len(named or usable) == 1:
-        return (named or usable)[0]
+    named = [seen.name for seen in dates if seen.filled >= 0.9 * rows and names.may_date_the_sale(seen.name)]
+    if len(named) == 1:
+        return named[0]
     if dates:
-        names = ", ".join(seen.name for seen in dates)
-        notes.append(f"No column is clearly the date of the sale. If one of {names} is, name it with --date.")
+        which = dates[0].name if len(dates) == 1 else f"one of {', '.join(seen.name for seen in dates)}"
+        notes.append(f"No column is clearly the date of the sale. If {which} is, name it with --date.")
     return None
 
 
@@ -231,6 +230,7 @@ def _columns(
         column = Column(name, kind, own.label, blank_below=own.blank_below, blank_values=own.blank_values)
         if kind == "number":
             column = replace(column, decimal=own.decimal or decimal or marks[name])
+            column = settle_unit(column, table.columns[name])
         elif kind == "date":
             order = day_first if own.day_first is None else own.day_first
             column = replace(column, day_first=settle_day_order(table, name) if order is None else order)

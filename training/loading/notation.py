@@ -1,20 +1,26 @@
-"""Settle a column's decimal mark and day order from all of its values, or say that they cannot be."""
+"""Settle a column's decimal mark, day order and unit from all of its values, or say that they cannot be."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from statistics import median
 from typing import TypeVar
 
 import numpy as np
 
 from hammerprice.errors import InvalidRows, Problem
-from hammerprice.tables.table import Table
-from hammerprice.values import DecimalMark, Unreadable, parse_day, parse_number, quote
+from hammerprice.schema import Column
+from hammerprice.tables.table import RawColumn, Table
+from hammerprice.units import is_harmless, unit_key
+from hammerprice.values import DecimalMark, Unreadable, parse_day, parse_number, parse_quantity, quote
 
 Way = TypeVar("Way")
 
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 DAY_ORDERS = (True, False)
+NUMBERS_TO_JUDGE = 50
+LARGEST_FRACTION = 2  # a column whose usual number is above this does not hold fractions
 
 _SHAPE = str.maketrans("23456789", "11111111")
 _MONEY = re.compile(r"[$€£¥₹]")
@@ -51,6 +57,38 @@ def settle_decimals(table: Table, names: Iterable[str]) -> dict[str, DecimalMark
             cause = "may hold a decimal mark or a thousands separator, and nothing in the file settles it"
             raise _ambiguous(table, name, unclear[0], f"{cause}. Give --decimal . or --decimal , (decimal).")
     return {name: mark or usual or "." for name, (mark, _) in votes.items()}
+
+
+def settle_unit(column: Column, raw: RawColumn) -> Column:
+    """With the unit that most of its numbers have. Those with another are then refused when they are read."""
+    shapes: dict[str, str] = {}  # the unit of each, so that few values are parsed
+    rows: Counter[str] = Counter()
+    bare: list[float] = []
+    for value, count in zip(raw.values, raw.counts().tolist(), strict=True):
+        shape = value.translate(_SHAPE) if isinstance(value, str) and not value.isdigit() else ""
+        if shape not in shapes or (not shapes[shape] and len(bare) < NUMBERS_TO_JUDGE):
+            number, shapes[shape] = _quantity(value, column.decimal)
+            if abs(number) > 0 and not shapes[shape]:
+                bare.append(abs(number))
+        if shapes[shape]:
+            rows[shapes[shape]] += count
+    # An unknown word is a unit only if no number goes without: "5 seats", but not "500 not sold".
+    units = [unit for unit, _ in rows.most_common() if is_harmless(unit) or not bare]
+    by_key: Counter[str] = Counter()
+    for unit in units:
+        by_key[unit_key(unit)] += rows[unit]
+    return replace(
+        column,
+        unit=max(units, key=lambda unit: by_key[unit_key(unit)], default=""),
+        takes_percent=not bare or median(bare) <= LARGEST_FRACTION,
+    )
+
+
+def _quantity(value: object, decimal: DecimalMark) -> tuple[float, str]:
+    try:
+        return parse_quantity(value, decimal)
+    except Unreadable:  # reported with its line when the cells are made
+        return 0, ""
 
 
 def _decimal_vote(values: Iterable[object]) -> tuple[DecimalMark | None, list[str]]:

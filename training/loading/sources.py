@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
 import numpy as np
 
 from hammerprice.arrays import Integers, Mask
-from hammerprice.errors import InvalidOption, InvalidRows, Problem
+from hammerprice.errors import InvalidOption, InvalidRows, Problem, UnfitData
 from hammerprice.suggestions import did_you_mean
+from hammerprice.tables.layout import UNNAMED
 from hammerprice.tables.table import RawColumn, Table
 from hammerprice.values import name_key
 from training.recipe import Recipe, load_recipe, shipped_recipes
@@ -67,6 +69,32 @@ def _with_columns(table: Table, names: Sequence[str]) -> Table:
     own = {name_key(name): raw for name, raw in table.columns.items()}
     blank = RawColumn([None], np.zeros(len(table), np.int32))
     return replace(table, columns={name: own.get(name_key(name), blank) for name in names})
+
+
+def differing_columns(tables: Sequence[tuple[str, Table]], recipe: Recipe) -> list[str]:
+    """Notes on the columns that a file lacks. Two files that each lack one may have two names for it."""
+    dropped = set(map(name_key, recipe.drop))
+    own = [
+        (file, {name_key(name): name for name in table.columns if not name.startswith(UNNAMED)})
+        for file, table in tables
+    ]
+
+    def beyond(names: Mapping[str, str], others: Mapping[str, str]) -> str:
+        return ", ".join(name for key, name in names.items() if key not in others and key not in dropped)
+
+    for (one, ones), (other, others) in combinations(own, 2):
+        if beyond(ones, others) and beyond(others, ones):
+            raise UnfitData(
+                f"The headers differ: {one} has {beyond(ones, others)}, and {other} has "
+                f"{beyond(others, ones)}. Give a column the same name in both. If they are different "
+                "columns, add one file's to the other, empty, or leave them out with --drop."
+            )
+    every = {key: name for _, names in own for key, name in names.items()}
+    return [
+        f"{file} has no {lacking}. Its sales are blank there, and repeats are told by the other columns."
+        for file, names in own
+        if (lacking := beyond(every, names))
+    ]
 
 
 def all_shipped() -> dict[str, Recipe]:
