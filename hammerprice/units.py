@@ -1,8 +1,10 @@
 """The words and signs written beside a number. Units are compared, never converted."""
 
 import re
+from functools import lru_cache
 
 PERCENT = "%"
+LONGEST_UNIT = 40  # characters; longer text must not fill the cache
 
 # One unit to an entry, the entries parted by semicolons.
 _CURRENCIES = """
@@ -30,6 +32,7 @@ MULTIPLIER = re.compile(
 )
 
 
+@lru_cache(1_024)
 def unit_key(unit: str) -> str:
     """What units are matched by: `hrs`, `Hours` and `h` are one unit."""
     text = unit.lower().translate(_MARKS)
@@ -38,7 +41,7 @@ def unit_key(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    return unit_key(text) in _UNITS
+    return len(text) <= LONGEST_UNIT and unit_key(text) in _UNITS
 
 
 def is_currency(unit: str) -> bool:

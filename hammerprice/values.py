@@ -124,14 +124,17 @@ def _unit(amount: re.Match[str]) -> str:
 
 
 def _amount_in(text: str) -> re.Match[str] | None:
-    text = " ".join(text.split()).translate(_TYPOGRAPHY)
+    text = " ".join(text.split())
+    if not text.isascii():
+        text = text.translate(_TYPOGRAPHY)
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = f"-{text[1:-1].strip()}"
     return _AMOUNT.fullmatch(text)
 
 
 def _quantity_in(text: str, decimal: DecimalMark) -> tuple[float, str]:
-    if text.isascii() and (text.replace(".", "", 1) if decimal == "." else text).isdigit():
+    unsigned = text.removeprefix("-")
+    if text.isascii() and (unsigned.replace(".", "", 1) if decimal == "." else unsigned).isdigit():
         return float(text), ""
     amount = _amount_in(text)
     if amount is None or (amount["sign"] and amount["late_sign"]):

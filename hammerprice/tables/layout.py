@@ -18,12 +18,12 @@ UNNAMED = "Unnamed: "  # as pandas calls such columns
 Record = Sequence[object]
 
 _LETTER = re.compile(r"[^\W\d_]")
+_COUNT = re.compile(r"\d[\d,.]*+ (?:lots|items|rows|records|sales)", re.IGNORECASE)
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)"
+    rf"{_COUNT.pattern}|(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)"
     r"(?: sales| price| all| for .*| of .*| \(.*\)| \d+| ?:.*)?",
     re.IGNORECASE,
 )
-_COUNT = re.compile(r"[\d,.]+ (?:lots|items|rows|records|sales)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,8 @@ def _is_figure(cell: object) -> bool:
 
 
 def _says_total(cell: object) -> bool:
-    return isinstance(cell, str) and (bool(_TOTAL.fullmatch(cell.strip())) or _is_count(cell))
+    return isinstance(cell, str) and bool(_TOTAL.fullmatch(cell.strip()))
 
 
 def _is_count(cell: object) -> bool:
-    return isinstance(cell, str) and " " in cell and bool(_COUNT.fullmatch(cell.strip()))
+    return isinstance(cell, str) and bool(_COUNT.fullmatch(cell.strip()))

@@ -22,14 +22,13 @@ from hammerprice.values import (
     label_key,
     parse_day,
     parse_label,
-    parse_number,
     quote,
     unit_of,
 )
 from training.loading import names
 from training.loading.notation import (
     DAY_ORDERS,
-    MARKS,
+    is_number,
     readings,
     settle_day_order,
     settle_decimals,
@@ -162,7 +161,7 @@ def _holds_dates(seen: Evidence) -> bool:
     numbers_count = any(word.endswith("date") or word == "datum" for word in names.words(seen.name))
 
     def is_date(value: object) -> bool:
-        if not numbers_count and not isinstance(value, date) and readings(parse_number, value, MARKS):
+        if not numbers_count and not isinstance(value, date) and is_number(value):
             return False
         return bool(readings(parse_day, value, DAY_ORDERS))
 
@@ -174,13 +173,14 @@ def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
     """Odd cells do not make labels of a column of numbers: they are refused when it is read."""
     numbers, hedged, strays = Counter[object](), Counter[str](), Counter[str]()
     for value, count in seen.sample:
-        if any(readings(parse_number, value, [mark]) for mark in MARKS):  # the first that fits will do
+        if is_number(value):
             numbers[value] += count
         else:
             text = str(value).strip()
             (hedged if is_amount(HEDGE.sub("", text)) else strays)[text] += count
     figures = numbers.total() + hedged.total()
-    units = {unit_key(unit_of(value)) for value in numbers if isinstance(value, str)} - {""}
+    texts = (value for value in numbers if isinstance(value, str) and not value.isdigit())
+    units = {unit_key(unit_of(text)) for text in texts} - {""}
     if strays.total() >= figures or sum(not is_unit(unit) for unit in units) > MOST_UNITS:
         return False
     few_rows = strays.total() + hedged.total() <= max(2, STRAY_SHARE * numbers.total())

@@ -37,6 +37,11 @@ def readings(parse: Callable[[object, Way], float], value: object, ways: Iterabl
     return found
 
 
+def is_number(value: object) -> bool:
+    """Under either decimal mark."""
+    return bool(readings(parse_number, value, MARKS[:1]) or readings(parse_number, value, MARKS[1:]))
+
+
 def settle_day_order(table: Table, name: str) -> bool | None:
     """Whether the day comes first. None where no date in the column depends on it."""
     texts = [value for value in table.columns[name].values if isinstance(value, str)]
