@@ -124,3 +124,8 @@ def test_masked_copies_are_counted_nowhere(model, auctions, fold):
         model.completion.seen.max()
         == np.unique(auctions.cells[:, model.completion.group], return_counts=True)[1].max()
     )
+
+
+def test_a_frequent_number_under_the_floor_is_a_placeholder(sales_of, flats):
+    flats.loc[:20, "area"] = [3, *[1] * 20]
+    assert sales_of(flats, columns={"area": {"blank_below": 10}}).schema["area"].blank_values == (1,)

@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 
 from hammerprice.arrays import Integers
+from hammerprice.lots import read_cells
 from hammerprice.schema import Column, Kind
 from hammerprice.tables.table import RawColumn, Table
 from hammerprice.units import is_unit, unit_key
@@ -40,6 +41,7 @@ IDENTIFIER, ALWAYS_BLANK, DROPPED = "identifier", "always blank", "dropped"
 AS_NUMBERS = 'give it kind = "number" in a recipe'
 
 SAMPLE_ROWS = 4_000
+PLACEHOLDER_SALES = 5
 STRAY_SHARE = 0.05  # up to this share of other text, a column still holds numbers or dates
 STRAY_WORDS = 3  # so it does with this few forms of text, such as "unknown", in under half of the rows
 FEW_LEVELS = 10  # this few different numbers, with text among them, do as well as labels
@@ -230,7 +232,7 @@ def _columns(
         column = Column(name, kind, own.label, blank_below=own.blank_below, blank_values=own.blank_values)
         if kind == "number":
             column = replace(column, decimal=own.decimal or decimal or marks[name])
-            column = settle_unit(column, table.columns[name])
+            column = _with_placeholders(settle_unit(column, table.columns[name]), table)
         elif kind == "date":
             order = day_first if own.day_first is None else own.day_first
             column = replace(column, day_first=settle_day_order(table, name) if order is None else order)
@@ -238,6 +240,15 @@ def _columns(
             column = replace(column, labels=_labels(table.columns[name], own.order), ordered=bool(own.order))
         columns.append(column)
     return tuple(columns)
+
+
+def _with_placeholders(column: Column, table: Table) -> Column:
+    """A number under `blank_below` that several sales had stands for "unknown". Any other is a slip."""
+    if column.blank_below is None:
+        return column
+    numbers = read_cells(replace(column, blank_below=None), table, column.name)[0]
+    low, counts = np.unique(numbers[numbers < column.blank_below], return_counts=True)
+    return replace(column, blank_values=(*column.blank_values, *low[counts >= PLACEHOLDER_SALES].tolist()))
 
 
 def _labels(raw: RawColumn, order: Sequence[str]) -> tuple[str, ...]:
