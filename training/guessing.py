@@ -26,18 +26,23 @@ def with_guesses(linear: Member, fold: Fold) -> Member:
     ranked = sorted(linear.curves, key=lambda curve: -_added(curve, whole).std())
     names = [at for at, each in enumerate(fold.plan) if each.role == "many labels"]
     clues = np.unique([*(curve.feature for curve in ranked[:MOST_CLUES]), *names])
-    curves, trees = [], list[Tree]()
-    for curve in ranked:
+    guessed = {curve.feature: curve for curve in ranked if _is_guessed(curve.feature, whole, masked)}
+    curves = [curve for curve in ranked if curve.feature not in guessed]
+    # A row that lacks the leading feature says little, and its other blanks no longer mean "has none".
+    unsaid = sum((_added(curve, whole) - _added(curve, masked) for curve in curves), np.zeros(len(whole)))
+    trees: list[Tree] = []
+    for place, curve in enumerate(guessed.values()):
         hidden = np.isnan(masked[:, curve.feature])
-        if np.isnan(whole[:, curve.feature]).mean() > RARELY_BLANK or not hidden.any():
-            curves.append(curve)
-            continue
-        missed = _added(curve, whole[hidden])
+        missed = (_added(curve, whole) + (place == 0) * unsaid)[hidden]
         curves.append(replace(curve, blank=float(missed.mean())))
-        if len(trees) < MOST_TREES:
+        if place < MOST_TREES:
             guess = _grow(masked[hidden], clues, missed - missed.mean(), np.array(fold.monotone))
             trees.append(_only_where_blank(curve.feature, guess))
     return replace(linear, curves=curves, trees=trees)
+
+
+def _is_guessed(feature: int, whole: Matrix, masked: Matrix) -> bool:
+    return bool(np.isnan(whole[:, feature]).mean() <= RARELY_BLANK and np.isnan(masked[:, feature]).any())
 
 
 def _added(curve: Curve, matrix: Matrix) -> Floats:
