@@ -1,5 +1,6 @@
 """The list of commands. Each imports its libraries when it runs, so that `--help` answers at once."""
 
+import gc
 from typing import Any
 
 import typer
@@ -37,8 +38,11 @@ def _without_flag_types(command: Any) -> Any:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, all that the libraries load is searched again and again
     try:
         _without_flag_types(typer.main.get_command(app))()
     except HammerpriceError as error:
         err.print(f"Error: {plain(error)}", style="red", soft_wrap=True)
         raise SystemExit(1) from None
+    finally:
+        gc.freeze()  # spares the exit a last search

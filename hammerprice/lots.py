@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import itemgetter
 from typing import TypeVar
 
 import numpy as np
@@ -53,6 +55,13 @@ class Header:
     id_spelling: str | None
     unknown: tuple[str, ...]
     faults: tuple[tuple[str | None, str], ...]  # (column, message); they spoil every row under this header
+
+    @cached_property
+    def values_of(self) -> Callable[[dict[str | None, object]], Iterable[object]]:
+        """A record's value for each of the model's columns."""
+        if len(self.spellings) > 1 and None not in self.spellings:
+            return itemgetter(*self.spellings)
+        return lambda record: map(record.get, self.spellings)
 
 
 def match_header(schema: Schema, spellings: Iterable[str]) -> Header:
@@ -194,7 +203,7 @@ class LotReader:
                 unknown[row] = header.unknown
             if header.faults:
                 problems += [Problem(row, column, message) for column, message in header.faults]
-            start, pending = len(flat), map(dict.__getitem__, self._memos, map(record.get, header.spellings))
+            start, pending = len(flat), map(dict.__getitem__, self._memos, header.values_of(record))
             while (position := _extend(flat, pending) - start) < len(self.columns):
                 value = record[header.spellings[position]]
                 flat.append(self._read_doubtful(row, position, value, unseen, problems))
@@ -253,7 +262,7 @@ class LotReader:
         if header.id_spelling is not None:
             raw = table.columns[header.id_spelling]
             distinct, faults = _read_distinct(read_id, None, raw, self.schema.id_column, table.lines)
-            ids = [distinct[at] for at in raw.index.tolist()]
+            ids = np.array(distinct, object)[raw.index].tolist()
             problems += faults
         problems.sort(key=lambda problem: problem.row or 0)
         unknown = dict.fromkeys(range(len(table)), header.unknown) if header.unknown else {}

@@ -1,6 +1,6 @@
 """What a lot will fetch, and how sure that is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +17,7 @@ from hammerprice.questions import PriceQuestion
 @dataclass(frozen=True)
 class Predictions(Answers):
     question: PriceQuestion
-    prices: (
-        Floats  # (rows, 3 + quantiles): prediction, low, high, then each quantile; (rows, 1) with no interval
-    )
+    prices: Floats  # (rows, 3 + quantiles): prediction, low, high, each quantile; (rows, 1) with no interval
     mean: Floats  # what to add up over a catalogue: a skewed price's mean is above its median
     tree_std: Floats
     grade: Integers  # positions in GRADES
@@ -30,24 +28,29 @@ class Predictions(Answers):
 
     def _records(self) -> list[Record]:
         level, shares = self.question.level, self.question.quantile
-        parts = (self.prices, self.mean, self.tree_std, self.grade)
-        records = []
-        for prices, mean, tree_std, grade in zip(*(part.tolist() for part in parts), strict=True):
-            record = {
+        prediction, *bounds = self.prices.T.tolist()
+        intervals: Iterable[Record | None] = [None] * len(prediction)
+        if bounds:
+            intervals = [
+                {"level": level, "low": low, "high": high} for low, high in zip(*bounds[:2], strict=True)
+            ]
+        parts = (self.mean.tolist(), self.tree_std.tolist(), self.grade.tolist())
+        records = [
+            {
                 "id": None,
-                "prediction": prices[0],
-                "interval": {"level": level, "low": prices[1], "high": prices[2]}
-                if len(prices) > 1
-                else None,
+                "prediction": price,
+                "interval": interval,
                 "mean": mean,
                 "tree_std": tree_std,
                 "confidence": GRADES[grade],
             }
-            if shares:
+            for price, interval, mean, tree_std, grade in zip(prediction, intervals, *parts, strict=True)
+        ]
+        if shares:
+            for record, *prices in zip(records, *bounds[2:], strict=True):
                 record["quantiles"] = [
-                    {"quantile": q, "price": p} for q, p in zip(shares, prices[3:], strict=True)
+                    {"quantile": q, "price": p} for q, p in zip(shares, prices, strict=True)
                 ]
-            records.append(record)
         return records
 
     def _columns(self) -> tuple[Integers, Mapping[str, Any]]:

@@ -46,6 +46,8 @@ KNOT = np.dtype([("x", "<f8"), ("y", "<f8")])
 
 FIRST_SLOT = 2  # of feature 0
 GREATEST_KEY = 0xFFFFFFFF
+COUNTED_KNOTS = 12
+TINY = np.finfo(np.float64).tiny
 
 Record = Any
 Records = NDArray[Any]
@@ -112,17 +114,19 @@ def left_share(covers: NDArray[np.float32], left: int) -> float:
 
 @routine
 def curve_at(curve: Record, knots: Records, x: float) -> float:
-    """A curve's value, by bisecting its knots."""
+    """A curve's value. A few knots are counted and not bisected: no branch then depends on the row."""
     low, count = curve["first_knot"], curve["end_knot"] - curve["first_knot"]
-    while count > 1:
+    while count > COUNTED_KNOTS:
         half = count >> 1
         low += half * (knots[np.uint64(low + half)]["x"] <= x)
         count -= half
+    for at in range(low + 1, low + count):
+        low += knots[np.uint64(at)]["x"] <= x
     below, above = knots[np.uint64(low)], knots[np.uint64(min(low + 1, curve["end_knot"] - 1))]
-    y: float = below["y"]
-    if below["x"] < x < above["x"]:
-        y += (above["y"] - y) * (x - below["x"]) / (above["x"] - below["x"])
-    return curve["blank"] if np.isnan(x) else y
+    along = max(0.0, min(above["x"] - below["x"], x - below["x"]))  # zero past either end
+    y: float = below["y"] + (above["y"] - below["y"]) * along / max(above["x"] - below["x"], TINY)
+    blank: float = curve["blank"]
+    return blank if np.isnan(x) else y
 
 
 @routine

@@ -22,6 +22,7 @@ from hammerprice.jit import routine
 
 SCORE, TREE_STD, FIRST_MEMBER = range(3)  # columns of the answer
 TOTAL, PIVOT, SHIFTED, SQUARES = range(4)  # a row's sums; its spread is measured from its first tree's value
+CURVE_ROWS = 64  # they stay in the cache while each curve in turn takes them all
 
 
 @kernel
@@ -40,10 +41,12 @@ def score_rows(model: Packed, matrix: Matrix, out: Floats) -> None:
                 trees = max(member["end_tree"], 1)
                 variance = sums[SQUARES, row] / trees - (sums[SHIFTED, row] / trees) ** 2
                 out[row, TREE_STD] = np.sqrt(max(variance, 0.0))
-    for row in range(len(out)):
+    for first in range(0, len(out), CURVE_ROWS):
         for curve in model.curves:
-            x = matrix[row, curve["feature"]]
-            out[row, FIRST_MEMBER + curve["member"]] += curve_at(curve, model.knots, x)
+            feature, column = np.uint64(curve["feature"]), np.uint64(FIRST_MEMBER + curve["member"])
+            for row in range(first, min(first + CURVE_ROWS, len(out))):
+                out[np.uint64(row), column] += curve_at(curve, model.knots, matrix[np.uint64(row), feature])
+    for row in range(len(out)):
         out[row, SCORE] = 0.0
         for number, member in enumerate(model.members):
             out[row, SCORE] += member["weight"] * out[row, FIRST_MEMBER + number]

@@ -8,7 +8,7 @@ from typing import TypedDict
 import numpy as np
 
 from hammerprice.arrays import Cells, Floats, Integers, Mask
-from hammerprice.jit import kernel
+from hammerprice.jit import kernel, routine
 from hammerprice.lots import Lots
 from hammerprice.parts.census import kin_columns
 from hammerprice.parts.completion import Completed, Completion
@@ -24,7 +24,6 @@ RARELY_BLANK = 0.02
 IMPORTANT_SHARE = 0.05
 MAX_UNKNOWN_NAMED = 10
 YEARS_AHEAD = 1  # next year's model is on sale this year
-CODE_BITS = 24
 
 # What the kernel found in a cell. To CONFLICT it adds the place of the key that the cell contradicts.
 PLAIN, FILLED, UNUSUAL, MISSING, STALE, EARLY, AMBIGUOUS, UNMADE, CONFLICT = range(9)
@@ -59,8 +58,8 @@ class Inspector:
             np.array(_expected_columns(manifest), np.int64),
             np.array([*asked, *(at for at in keys if at not in asked)], np.int64),
             np.array(self._kin, np.int64),
-            _known_pairs(manifest, self._kin),
         )
+        self._pairs = _known_pairs(manifest, self._kin)
         self._date = -1 if schema.date_column is None else schema.position(schema.date_column)
         self._made = next((each.columns[1] for each in manifest.features if each.rule == Rule.AGE), -1)
         self._ever_new = {at for at, tally in enumerate(manifest.census) if tally.ever_new} - set(keys)
@@ -72,7 +71,15 @@ class Inspector:
         found = np.zeros(lots.cells.shape, np.uint8)
         doubts = Doubts({}, {}, np.zeros(len(lots), np.bool_))
         known = (self.completion.low, self.completion.high, self.completion.ambiguous)
-        arguments = (completed.cells, completed.profile, known, self._watched, self._date, self._made)
+        arguments = (
+            completed.cells,
+            completed.profile,
+            known,
+            self._watched,
+            self._pairs,
+            self._date,
+            self._made,
+        )
         if _inspect(lots.cells, *arguments, self.sale_days, found, doubts.grave):
             self._describe_findings(found, completed, doubts)
         for row, labels in lots.unseen.items():
@@ -87,7 +94,7 @@ class Inspector:
         return doubts
 
     def _describe_findings(self, found: Integers, completed: Completed, doubts: Doubts) -> None:
-        places = found.nonzero()
+        places = np.divmod(np.flatnonzero(found > PLAIN), found.shape[1])  # far quicker than `nonzero`
         findings = (*places, found[places], completed.cells[places])
         for row, at, finding, cell in zip(*(part.tolist() for part in findings), strict=True):
             column = self.schema.columns[at]
@@ -148,15 +155,16 @@ def _expected_columns(manifest: Manifest) -> list[int]:
     return [at for at in positions if census[at].blank_share < RARELY_BLANK and not census[at].ever_new]
 
 
-def _known_pairs(manifest: Manifest, kin: list[int]) -> Integers:
-    """Sorted, one number for each: which two of `kin`, the narrower's code, and then the broader's."""
-    packed = [
-        ((place * len(kin) + broader) << 2 * CODE_BITS) + (code << CODE_BITS) + other
-        for place, at in enumerate(kin)
-        for broader, name in enumerate(manifest.schema.names[each] for each in kin)
-        for code, other in manifest.census[at].goes_with.get(name, ())
-    ]
-    return np.sort(np.array(packed, np.int64))
+def _known_pairs(manifest: Manifest, kin: list[int]) -> tuple[Integers, Floats]:
+    """`partners[starts[place, broader, code] : starts[place, broader, code + 1]]` are the codes of
+    `kin[broader]` that sales had beside that code of `kin[place]`."""
+    codes = np.arange(1 + max((len(manifest.schema.columns[at].labels) for at in kin), default=0))
+    starts, partners = np.empty((len(kin), len(kin), len(codes)), np.int64), list[int]()
+    for place, broader in np.ndindex(len(kin), len(kin)):
+        pairs = sorted(manifest.census[kin[place]].goes_with.get(manifest.schema.names[kin[broader]], ()))
+        starts[place, broader] = len(partners) + np.searchsorted([code for code, _ in pairs], codes)
+        partners += [other for _, other in pairs]
+    return starts, np.array(partners, np.float64)
 
 
 def _blanked_number(schema: Schema, at: int, text: str) -> Doubt:
@@ -176,19 +184,19 @@ def _unknown_column(schema: Schema, name: str) -> Doubt:
     return Doubt(code="unknown_column", column=name, message=message)
 
 
-@kernel
-def _mark_conflict(lot: Floats, kin: Integers, pairs: Integers, found: Integers) -> None:
-    """Only the first, since one wrong key contradicts all the others. See `_known_pairs` for the layout."""
+@routine
+def _mark_conflict(lot: Floats, kin: Integers, pairs: tuple[Integers, Floats], found: Integers) -> None:
+    """Only the first, since one wrong key contradicts all the others."""
+    starts, partners = pairs
     for place in range(len(kin)):
         for broader in range(place + 1, len(kin)):
             code, other = lot[kin[place]], lot[kin[broader]]
             if code >= 0 and other >= 0:
-                own = ((place * len(kin) + broader) << 2 * CODE_BITS) + (int(code) << CODE_BITS)
-                at = np.searchsorted(pairs, own + int(other))
-                if at < len(pairs) and pairs[at] == own + int(other):
-                    continue
-                # With no pair at all, nothing is known of what the label goes with.
-                if np.searchsorted(pairs, own) < np.searchsorted(pairs, own + (1 << CODE_BITS)):
+                first, end = starts[place, broader, int(code)], starts[place, broader, int(code) + 1]
+                fits = first == end  # nothing is known of what the label goes with
+                for at in range(first, end):
+                    fits |= partners[at] == other
+                if not fits:
                     found[kin[broader]] = CONFLICT + place
                     return
 
@@ -199,7 +207,8 @@ def _inspect(
     cells: Cells,
     profiles: Integers,
     known: tuple[Floats, Floats, Mask],
-    watched: tuple[Integers, Integers, Integers, Integers, Integers],
+    watched: tuple[Integers, Integers, Integers, Integers],
+    pairs: tuple[Integers, Floats],
     date: int,
     made: int,
     sale_days: tuple[float, float],
@@ -207,7 +216,7 @@ def _inspect(
     grave: Mask,
 ) -> bool:
     """Marks `found` (rows, columns) and `grave` (rows,). Returns whether there is any mark at all."""
-    (low, high, ambiguous), (numbers, expected, keys, kin, pairs) = known, watched
+    (low, high, ambiguous), (numbers, expected, keys, kin) = known, watched
     marked = False
     for row in range(len(cells)):
         profile = profiles[row]
@@ -233,9 +242,10 @@ def _inspect(
             found[row, date] = STALE
         if date >= 0 and given[row, date] < sale_days[0] - STALE_AFTER_DAYS:
             found[row, date] = EARLY
+        worst = PLAIN
         for column in range(cells.shape[1]):
-            if math.isnan(given[row, column]) and not math.isnan(cells[row, column]):
-                found[row, column] = FILLED
-            grave[row] |= found[row, column] > FILLED
-            marked |= found[row, column] > PLAIN
+            filled = math.isnan(given[row, column]) & (not math.isnan(cells[row, column]))
+            found[row, column] = FILLED if filled else found[row, column]
+            worst = max(worst, found[row, column])
+        grave[row], marked = worst > FILLED, marked or worst > PLAIN
     return marked

@@ -45,7 +45,7 @@ def delimited_chunks(stream: IO[bytes], expected: Set[str], limits: Limits) -> I
         block = held + block
         lines = block.count("\n")
         limits.check_shape(rows + lines // 2, dialect.width)  # early and lenient: not every line is a row
-        records = _read_block(block, line, dialect)
+        records = _read_block(block, line, lines, dialect)
         if records is None:  # the block ends inside quotes, and the next may close them
             held = block
             continue
@@ -100,8 +100,8 @@ def _usual_width(header: list[str], below: list[list[str]], named: int) -> int:
     )
 
 
-def _read_block(block: str, line: int, dialect: Dialect) -> Table | None:
-    """The records of whole lines, from `line` on, by each field's position. None if they end in quotes."""
+def _read_block(block: str, line: int, count: int, dialect: Dialect) -> Table | None:
+    """The records of `count` lines, from `line` on, by each field's position. None if they end in quotes."""
     # One more record, too wide on purpose: it comes back by itself only if every quote was closed.
     end_mark = dialect.separator * dialect.width
     try:
@@ -118,7 +118,7 @@ def _read_block(block: str, line: int, dialect: Dialect) -> Table | None:
     if fields:
         columns = _with_ragged(columns, fields)
     lines = line + np.arange(len(columns[0].index))
-    if len(lines) != block.count("\n"):
+    if len(lines) != count:
         lines += _lines_wrapped(columns, ragged, lines, dialect)
     return _judge_ragged(Table({str(at): raw for at, raw in enumerate(columns)}, lines), fields, dialect)
 
