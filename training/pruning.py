@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from hammerprice.arrays import Floats
+from hammerprice.parts.evaluation import Importance
 from hammerprice.parts.features import DAYS_A_YEAR
 from training.diagnosis.redundancy import Likeness
 from training.diagnosis.shift import shift_within
@@ -63,13 +64,16 @@ class Trial:
         return error_of(self.sales.schema.target, self.scores, self.actual)
 
     @cached_property
-    def importance(self) -> dict[str, float]:
+    def shuffled(self) -> tuple[Importance, ...]:
         """Of each column by itself, and within the group: else any that hints at the group seems vital."""
         no_families, no_gains = self.sales.under(columns={}).recipe, np.zeros(len(self.sales.schema.columns))
-        found = importances(
+        return importances(
             no_families, self.backtests, self.weights, no_gains, self.sales.schema.group_column
         )
-        return {each.name: each.permutation for each in found}
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        return {each.name: each.permutation for each in self.shuffled}
 
 
 @dataclass(frozen=True)
@@ -178,7 +182,10 @@ def _shifted(trial: Trial) -> list[str]:
 
 
 def _unimportant(trial: Trial) -> list[str]:
-    return [name for name, rise in trial.importance.items() if rise <= UNIMPORTANT * trial.error]
+    least = UNIMPORTANT * trial.error
+    return [
+        each.name for each in trial.shuffled if each.permutation <= max(least, BEYOND_CHANCE * each.spread)
+    ]
 
 
 def _redundant(trial: Trial) -> list[str]:
