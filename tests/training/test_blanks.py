@@ -78,3 +78,12 @@ def test_contributions_still_sum_to_the_price(cars, method):
     (record,) = explain(cars, [{"name": "Car 3", "age": 4}], ExplainQuestion(method=method)).records()
     total = record["base"] + sum(each["amount"] for each in record["contributions"])
     assert total == pytest.approx(record["prediction"])
+
+
+def test_a_row_that_says_little_is_not_taken_for_a_lot_of_the_last_sale():
+    """Each of 40 monthly sales has only large engines or only small ones."""
+    frame = simulated_cars(2_000, seed=1).sort_values("engine", ignore_index=True)
+    month = np.random.default_rng(0).integers(20, size=len(frame)) * 2 + (frame.index >= 1_000)
+    frame["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(30 * month, unit="D")
+    model = train(sales_from_table(Table.from_frame(frame), target="price"))
+    assert abs(audit(model, Table.from_frame(frame[["age", "price"]])).overall.bias) < 0.1

@@ -9,6 +9,7 @@ ASKED_SHARE = 0.4  # of the copies: those that hold only what a person usually k
 KEPT_SHARES = (0.4, 0.6)  # of a beta distribution: often next to none, and often all but a few
 ANSWERED = 0.9
 NAMED_SHARE = 0.3  # of the other copies: those that may keep a key, which gives most of the rest away
+POSTPONED_DAYS = 365
 BASE_RECOGNISED = 0.6  # about how often an unseen model's name gives its base model away
 
 
@@ -27,3 +28,20 @@ def masked(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
     if schema.date_column:
         chances[:, schema.position(schema.date_column)] = 1
     return np.where(random.random(cells.shape) < chances, cells, np.nan)
+
+
+def postponed(schema: Schema, copies: Cells, random: np.random.Generator) -> Cells:
+    """Move each masked copy that is mostly blank and names no kind of lot to some day of the following year.
+
+    One day's lots are alike, so a learner would take a lot that says little for one of that very day's.
+    This way it is priced by what the whole year before it sold.
+    """
+    if schema.date_column is None:
+        return copies
+    at, moved = schema.position(schema.date_column), copies.copy()
+    days, blank = copies[:, at], np.isnan(copies)
+    vague = blank[:, np.isin(schema.names, schema.key_columns)].all(axis=1) & (blank.mean(axis=1) > 0.5)
+    latest = np.minimum(days + POSTPONED_DAYS, days.max())
+    earliest = np.maximum(latest - POSTPONED_DAYS, days.min())  # the last year's share that year evenly
+    moved[vague, at] = random.uniform(earliest, latest).round()[vague]
+    return moved
