@@ -30,7 +30,8 @@ class JsonFormat:
             for error in (each for record in document["results"] for each in record.get("errors", ())):
                 error["row"] += first_row
         results = orjson.dumps(document.pop("results"))
-        return (document, memoryview(results)[1:-1]), len(results)
+        # A copy and not a view: only plain bytes are joined without holding up the other threads.
+        return (document, results[1:-1]), len(results)
 
     def join(self, parts: Sequence[Any], skipped: Sequence[SkippedLine]) -> bytes:
         head = parts[0][0] | ({"skipped": skipped} if skipped else {})
