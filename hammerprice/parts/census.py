@@ -108,6 +108,8 @@ def example_row(schema: Schema, cells: Cells, census: tuple[Tally, ...], *, real
     if keys and sum(code == cells[0, kin[0]] for code, _, _ in census[kin[0]].labels) > 1:
         shown.append(kin[-1])  # the name is in several groups
     columns, cells = [schema.columns[at] for at in shown], cells[:, shown]
+    if keys:  # a form should open with all that it asks for
+        cells = _commonest(cells, np.where(np.isnan(cells).any(axis=1), -1, 0))
     labelled = np.array([column.kind == "category" for column in columns])
     # A zero often means "none", which has no mean with a year or an area.
     cells = _commonest(cells, np.unique((cells == 0) & ~labelled, axis=0, return_inverse=True)[1])

@@ -60,6 +60,10 @@ def test_five_fields_cost_little(model, unseen):
     assert five.coverage_90 > 0.85
 
 
+def test_the_example_gives_all_that_the_form_asks_for(model, common_lot):
+    assert set(model.schema.ask_for) <= set(common_lot)
+
+
 def test_a_machine_is_completed_but_never_the_circumstances_of_its_sale(model, common_lot):
     record = answer(model, {"fiModelDesc": common_lot["fiModelDesc"]})
     assert {"ModelID", "fiBaseModel", "ProductGroup", "fiProductClassDesc"} <= set(record["assumed"])
