@@ -132,13 +132,15 @@ def _effects(
 def _levels(
     schema: Schema, plan: Sequence[Planned], cells: Cells, score: Floats, counted: Mask
 ) -> dict[int, Floats]:
+    """An unseen label's is blank, and so is guessed: such a lot need not be an average one."""
+
     def of_labels(column: int) -> Floats:
         given, labels = counted & (cells[:, column] >= 0), len(schema.columns[column].labels)
         codes = cells[given, column].astype(np.int64)
         means = np.bincount(codes, score[given], labels) / (
             np.bincount(codes, minlength=labels) + LEVEL_PENALTY
         )
-        return np.concatenate([[np.nan, 0], means])
+        return np.concatenate([[np.nan, np.nan], means])
 
     return {at: of_labels(*each.feature.columns) for at, each in enumerate(plan) if each.is_level}
 
