@@ -9,7 +9,7 @@ from hammerprice.ensemble import Ensemble, Member
 from hammerprice.parts.completion import Completed, Completion
 from hammerprice.parts.features import Features
 from hammerprice.schema import UNSEEN, Schema
-from training.preparing.masking import masked, postponed
+from training.preparing.masking import training_copies
 from training.preparing.plan import Planned, build_features, plan_features
 from training.preparing.profiles import learn_profiles
 from training.preparing.statistics import PARTS, learn_statistics
@@ -80,10 +80,7 @@ def prepare_fold(sales: Sales) -> Fold:
 
     wanted = min(int(np.clip(COPIED_SHARE * count, *COPIES)), MOST_COPIES_EACH * count)
     copied = _sales_to_copy(sales, wanted, random)
-    copies, copied_parts = (
-        postponed(schema, masked(schema, sales.cells[copied], random), random),
-        parts[copied],
-    )
+    copies, copied_parts = training_copies(schema, sales.cells[copied], random), parts[copied]
     counts = _label_counts(schema, cells, parts)
     matrix = np.empty((count + len(copied), len(plan)), np.float32)
     for part, tables in enumerate(statistics.tables_without):
@@ -98,10 +95,7 @@ def prepare_fold(sales: Sales) -> Fold:
     target = score - score_of(market, matrix[:count])
     target = np.concatenate([target, target[copied]])
     practised = sales.cells[_sales_to_copy(sales, min(PRACTICE_ROWS, MOST_PRACTICE_EACH * count), random)]
-    practice = (
-        encoder.encode(practised)[1],
-        encoder.encode(postponed(schema, masked(schema, practised, random), random))[1],
-    )
+    practice = encoder.encode(practised)[1], encoder.encode(training_copies(schema, practised, random))[1]
     kinds = profiles.signals(statistics.misses)
     return Fold(schema, plan, encoder, matrix, target, market, copied, kinds, practice)
 

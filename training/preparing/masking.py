@@ -30,18 +30,19 @@ def masked(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
     return np.where(random.random(cells.shape) < chances, cells, np.nan)
 
 
-def postponed(schema: Schema, copies: Cells, random: np.random.Generator) -> Cells:
-    """Move each masked copy that is mostly blank and names no kind of lot to some day of the following year.
+def training_copies(schema: Schema, cells: Cells, random: np.random.Generator) -> Cells:
+    """Masked. One that is mostly blank and names no kind of lot also moves to a day of the following year.
 
     One day's lots are alike, so a learner would take a lot that says little for one of that very day's.
     This way it is priced by what the whole year before it sold.
     """
+    copies = masked(schema, cells, random)
     if schema.date_column is None:
         return copies
-    at, moved = schema.position(schema.date_column), copies.copy()
+    at = schema.position(schema.date_column)
     days, blank = copies[:, at], np.isnan(copies)
     vague = blank[:, np.isin(schema.names, schema.key_columns)].all(axis=1) & (blank.mean(axis=1) > 0.5)
     latest = np.minimum(days + POSTPONED_DAYS, days.max())
     earliest = np.maximum(latest - POSTPONED_DAYS, days.min())  # the last year's share that year evenly
-    moved[vague, at] = random.uniform(earliest, latest).round()[vague]
-    return moved
+    copies[vague, at] = random.uniform(earliest, latest).round()[vague]
+    return copies
