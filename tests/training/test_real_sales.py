@@ -8,7 +8,6 @@ from training.sales import load_sales
 MISSED = {
     "RMSLE",
     "90% interval score",
-    "In the 80% interval: BL",
     "In the 80% interval: SSL",
     "In the 90% interval: SSL",
 }

@@ -17,7 +17,7 @@ from training.sales import Sales
 
 GRADE_SHARES = (0.3, 0.8)  # of held-out sales: those graded high, and those not graded low
 SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
-GROUP_PRIOR = 300  # the same for a group's own level of error
+GROUP_PRIOR = 1_000  # the same for a group's own level of error
 LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
 MOST_ERRORS = 4_000
 
