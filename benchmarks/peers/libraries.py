@@ -31,6 +31,12 @@ def _mean_over_learners(folder: Path, prepare: Callable[[Any], Callable[[Any], A
     return calls[0] if len(calls) == 1 else lambda rows: sum(call(rows) for call in calls) / len(calls)
 
 
+def _rounded_down(thresholds: Any) -> Any:
+    """The largest float32 values that scikit-learn sends left."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
+
+
 def scikit_learn(folder: Path, curve: Curve) -> Calls:
     from sklearn.inspection import partial_dependence
 
@@ -62,13 +68,12 @@ def _as_onnx(members: list[dict[str, Any]]) -> bytes:
     trees = [(tree, member["tree_weight"] / len(members)) for member in members for tree in member["trees"]]
     for number, (tree, weight) in enumerate(trees):
         split, leaves = tree["left"] >= 0, np.flatnonzero(tree["left"] < 0)
-        nearest = tree["threshold"].astype(np.float32)
         for name, values in {
             "nodes_treeids": np.full(len(split), number),
             "nodes_nodeids": np.arange(len(split)),
             "nodes_modes": np.where(split, "BRANCH_LEQ", "LEAF"),
             "nodes_featureids": tree["feature"] * split,
-            "nodes_values": np.where(nearest > tree["threshold"], np.nextafter(nearest, -np.inf), nearest),
+            "nodes_values": _rounded_down(tree["threshold"]),
             "nodes_truenodeids": tree["left"] * split,
             "nodes_falsenodeids": tree["right"] * split,
             "nodes_missing_value_tracks_true": tree["blank_left"].astype(int),
@@ -122,7 +127,13 @@ def ydf(folder: Path, _: Curve) -> Calls:
 
     ydf.verbose(0)
     if not (folder / "ydf" / "done").exists():
-        ydf.from_sklearn(_estimator(folder)).save(str(folder / "ydf"))
+        forest = _estimator(folder)
+        if hasattr(forest, "named_estimators_"):
+            raise SystemExit("its converter takes no blend")
+        # It sends a value on a threshold right, where scikit-learn sends it left.
+        for thresholds in (each.tree_.threshold for each in forest.estimators_):
+            thresholds[:] = np.nextafter(_rounded_down(thresholds), np.inf)
+        ydf.from_sklearn(forest).save(str(folder / "ydf"))
     model = ydf.load_model(str(folder / "ydf"))
     return {"predict": lambda rows: model.predict({"features": rows}, num_threads=1)}
 
@@ -168,7 +179,8 @@ def woodelf(folder: Path, curve: Curve) -> Calls:
         points = pd.DataFrame(dict.fromkeys(names, curve[1]))
 
         def average(rows: Any) -> Any:
-            frame, mean = pd.DataFrame(rows, columns=names), learner.predict(rows).mean()
+            # Against float32 rows, numpy would round the thresholds too, and some rows would stray.
+            frame, mean = pd.DataFrame(rows, columns=names, dtype=float), learner.predict(rows).mean()
             options = {"model_was_loaded": True, "centered": False, "avg_prediction": mean, "verbose": False}
             return woodelf_fast_pdp(model, points, frame, **options)[str(curve[0])]
 
