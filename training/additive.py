@@ -121,6 +121,10 @@ class Evidence:
     def __sub__(self, other: "Evidence") -> "Evidence":
         return Evidence(self.gram - other.gram, self.moments - other.moments)
 
+    def excess(self, solution: Floats) -> float:
+        """The solution's squared error on these rows, less that of answering zero."""
+        return float(solution @ (self.gram @ solution - 2 * self.moments))
+
     def solve(self, penalty: Any, start: Floats | None = None) -> Floats:
         """The target should be centred, since the tolerance is relative to it."""
         system = (self.gram + penalty).tocsr()

@@ -12,6 +12,7 @@ from hammerprice.errors import UnfitData
 from training.additive import fit_additive
 from training.guessing import with_guesses
 from training.learners import LEARNERS, LINEUPS, Lineup, learner_name
+from training.penalties import lightened
 from training.preparing.fold import Encoder, Fold, prepare_fold, score_of
 from training.preparing.statistics import term_for
 from training.recipe import Recipe
@@ -76,7 +77,7 @@ def fit_linear(fold: Fold) -> Member:
         for at, each in enumerate(fold.plan)
         if each.role != "time" and not (each.role == "many labels" and each.feature.columns in has_statistic)
     ]
-    return with_guesses(fit_additive(terms, matrix, target), fold)
+    return with_guesses(fit_additive(lightened(terms, matrix, target), matrix, target), fold)
 
 
 def _out_of_bag(forest: Any, fold: Fold) -> Floats:

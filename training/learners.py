@@ -62,14 +62,20 @@ class Lineup:
         return not target.is_yes_no or len(self.names) == 1
 
 
+def _share_per_split(fold: Fold, usual: float, fewest: int) -> float:
+    """Of a narrow table, the usual share of the features would seldom hold the one that matters."""
+    return min(max(usual, (fewest + 1e-9) / len(fold.plan)), 1.0)  # the libraries round down
+
+
 def _forest(fold: Fold, recipe: Recipe, *, randomised: bool) -> Any:
     told, rows, yes_no = recipe.forest, len(fold.target), fold.schema.target.is_yes_no
     kind = ("ExtraTrees" if randomised else "RandomForest") + ("Classifier" if yes_no else "Regressor")
     rows_per_tree = min(told.rows_per_tree or MOST_ROWS_PER_TREE, rows)
     resamples = not randomised or rows_per_tree < rows
+    per_split = (0.3, 6) if randomised else (0.4, 4)
     return getattr(ensemble, kind)(
         n_estimators=told.trees or (200 if yes_no and rows < SMALL_TABLE else 40),
-        max_features=told.features_per_split or (0.3 if randomised else 0.4),
+        max_features=told.features_per_split or _share_per_split(fold, *per_split),
         min_samples_leaf=told.leaf_size or (5 if fold.n_sales > SMALL_TABLE else 3),
         bootstrap=resamples,
         max_samples=rows_per_tree if resamples else None,
@@ -91,7 +97,7 @@ def _boosting(fold: Fold, recipe: Recipe) -> BoostedRecipe:
         learning_rate=told.learning_rate or by_size(0.06, 0.06, 0.1),
         leaves=told.leaves or round(by_size(8, 31, 63)),
         leaf_size=told.leaf_size or min(20, 1 + fold.n_sales // 100),
-        features_per_split=told.features_per_split or 0.2,
+        features_per_split=told.features_per_split or _share_per_split(fold, 0.2, 3),
     )
 
 

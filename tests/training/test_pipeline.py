@@ -151,3 +151,14 @@ def test_a_monotone_column_holds_even_against_the_sales(learner, flats, sales_of
     model = train(sales_of(frame, learner=learner, columns={"area": {"monotone": "falling"}}))
     curves = np.log([priced(model, frame.assign(area=area)).prediction for area in range(20, 170, 5)])
     assert np.diff(curves, axis=0).max() < 1e-12
+
+
+def test_prices_that_follow_a_list_are_learned_closely_from_few_rows(sales_of):
+    random = np.random.default_rng(0)
+    stones = pd.DataFrame({"carat": random.uniform(0.2, 2, 400), "cut": random.choice(list("ABCD"), 400)})
+    stones["price"] = 5_000 * stones.carat**2 * stones.cut.map({"A": 1.3, "B": 1.1, "C": 1, "D": 0.8})
+    known, new = stones[:200], stones[200:]
+    codes, logs = stones[["carat"]].assign(cut=stones.cut.map(ord)), np.log(stones.price)
+    peer = RandomForestRegressor(random_state=0).fit(codes[:200], logs[:200]).predict(codes[200:])
+    ours = np.log(priced(train(sales_of(known, keep=["carat"], link="log")), new).prediction)
+    assert np.std(ours - logs[200:]) < 0.8 * np.std(peer - logs[200:])
