@@ -141,6 +141,7 @@ class Target:
     column: Column
     link: Link = "identity"
     currency: str = ""
+    never_negative: bool = False  # no sale's was, so without a link an answer stops at zero
 
     @property
     def is_yes_no(self) -> bool:
@@ -150,7 +151,9 @@ class Target:
         return np.log(target) if self.link == "log" else target
 
     def from_score(self, score: Floats) -> Floats:
-        return np.exp(score) if self.link == "log" else score
+        if self.link == "log":
+            return np.exp(score)
+        return np.maximum(score, 0) if self.never_negative else score
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ def _with_target(sources: Sources, recipe: Recipe, notes: list[str]) -> tuple[So
     if not given.any() or len(labels) not in (0, 2):
         raise UnfitData(
             f"The target {name!r} must hold numbers, or yes and no; its first value is {quote(raw[0])}. "
-            'For two other labels, list them in a recipe as order = ["the no", "the yes"].'
+            f'For two other labels, write in a recipe: columns."{name}".order = ["the no", "the yes"]'
         )
     notes += sources.left_out(~given, f"without a usable {name}")
     told = told.model_copy(update={"kind": "category" if labels else "number", "order": tuple(labels)})
@@ -246,6 +246,7 @@ def _read(sources: Sources, schema: Schema, recipe: Recipe) -> tuple[Lots, Float
 
 
 def _linked(target: Target, values: Floats, recipe: Recipe, notes: list[str]) -> Target:
+    target = replace(target, never_negative=bool(values.min() >= 0))
     if recipe.link or target.is_yes_no:
         return target
     positive = values[values > 0]

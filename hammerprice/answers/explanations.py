@@ -144,12 +144,13 @@ def explain(model: Model, rows: Rows, question: ExplainQuestion) -> Explanations
     contributions = model.entries.fold(attribute(prepared.matrix))
     score = ensemble.score(prepared.matrix).score
     base = float(target.from_score(np.array(ensemble.base)))
-    worth = np.ones(len(score))
+    prediction, worth = target.from_score(score), np.ones(len(score))
     if target.link == "log":
         # The logarithmic mean of prediction and base, (p - b) / (ln p - ln b), which is b where they meet.
         rise = score - ensemble.base
         worth = base * np.divide(np.expm1(rise), rise, out=worth, where=rise != 0)
+    elif (stopped := prediction != score).any():  # at zero, so the contributions shrink to lead there
+        contributions[stopped] *= base / (base - score[stopped, None])
     order = (-np.abs(contributions)).argsort(axis=1, kind="stable")
     cells = model.entries.cells(prepared.completed.cells, prepared.matrix)
-    prediction = target.from_score(score)
     return Explanations(model, prepared, question, prediction, base, contributions, order, cells, worth)

@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
+from hammerprice.answers.explanations import explain
 from hammerprice.answers.predictions import predict
 from hammerprice.ensemble import threads
 from hammerprice.errors import InvalidOption, UnfitData
-from hammerprice.questions import PriceQuestion
+from hammerprice.questions import ExplainQuestion, PriceQuestion
 from hammerprice.registry import Registry
 from hammerprice.tables.table import Table
 from training.fitting import blend_weights, fit_lineup
@@ -162,3 +163,18 @@ def test_prices_that_follow_a_list_are_learned_closely_from_few_rows(sales_of):
     peer = RandomForestRegressor(random_state=0).fit(codes[:200], logs[:200]).predict(codes[200:])
     ours = np.log(priced(train(sales_of(known, keep=["carat"], link="log")), new).prediction)
     assert np.std(ours - logs[200:]) < 0.8 * np.std(peer - logs[200:])
+
+
+@pytest.mark.parametrize("method", ["path", "shapley"])
+def test_no_answer_is_negative_where_no_sale_was(method, flats, sales_of):
+    model = train(sales_of(flats.assign(price=np.maximum(flats.area + 20 * flats.rooms - 130, 0))))
+    assert priced(model, flats).prices.min() == 0
+    results = explain(model, Table.from_frame(flats), ExplainQuestion(method=method)).records()
+    assert min(each["prediction"] for each in results) == 0
+    for each in results:
+        led_to = each["base"] + sum(part["contribution"] for part in each["contributions"])
+        assert led_to == pytest.approx(each["prediction"], abs=1e-9)
+
+
+def test_a_profit_may_be_a_loss(flats, sales_of):
+    assert priced(train(sales_of(flats.assign(price=flats.area - 90))), flats).prediction.min() < -40
