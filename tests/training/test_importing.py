@@ -103,6 +103,13 @@ def test_a_forest_of_logarithms_answers_in_prices(imported):
         imported(forest, FEATURES.assign(price=PRICE), target="price")
 
 
+@pytest.mark.parametrize("link", ["identity", "log"])
+@pytest.mark.parametrize("scale", [np.log10, np.log2, np.sqrt])
+def test_a_forest_of_another_scale_is_refused(imported, scale, link):
+    with pytest.raises(UnfitData, match=r"natural logarithm|no logarithm"):
+        imported(fitted(scale(PRICE)), FEATURES.assign(price=PRICE), target="price", link=link)
+
+
 def test_a_forest_that_the_bundle_would_not_match_is_refused(imported, monkeypatch):
     monkeypatch.setattr(joblib, "dump", lambda *_: None)
     monkeypatch.setattr(joblib, "load", lambda _: Doubling(2).fit(FEATURES, PRICE))

@@ -15,6 +15,7 @@ from hammerprice.parts.history import evenly
 from hammerprice.questions import PriceQuestion
 from hammerprice.schema import Schema
 from hammerprice.tables.table import Table
+from hammerprice.wording import money
 from training.importing.forest import Forest
 from training.importing.sample import Roles, read_sample
 from training.judging.importance import MOST_SALES, MOST_SCORED, SHUFFLES
@@ -26,7 +27,7 @@ from training.sales import Sales
 
 TOLERANCE = 1e-9  # of the largest score: the same leaves are only added up in another way
 LARGEST_LOG = 80  # a forest that predicts more did not learn logarithms
-FAR_CLOSER = 100  # times: one that is so much closer to the logarithms of the prices did
+FAR_OFF = 3  # times; answers so far below the sample's lower quartile, or above its highest, are no prices
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,22 @@ def adopt(forest: Forest, table: Table, roles: Roles) -> Adopted:
 
 
 def _check_link(sample: Sales, theirs: Floats) -> None:
-    target, priced = sample.schema.target, sample.target > 0
+    target, priced = sample.schema.target, ~np.isnan(sample.target)
     if target.link == "log" and np.abs(theirs).max() > LARGEST_LOG:
         raise UnfitData(f"The forest predicts {theirs.max():,.0f}, which is no logarithm. Leave out --link.")
-    if target.link == "identity" and priced.any():
-        prices, answers = sample.target[priced], theirs[priced]
-        if FAR_CLOSER * np.abs(answers - np.log(prices)).mean() < np.abs(answers - prices).mean():
-            raise UnfitData(f"The forest predicts the logarithm of {target.column.name}. Add --link log.")
+    name, prices = target.column.name, sample.target[priced]
+    if target.is_yes_no or not prices.any() or prices.min() < 0:
+        return
+    least, most = np.quantile(prices, 0.25) / FAR_OFF, prices.max() * FAR_OFF
+    usual = np.median(theirs[priced])
+    if least <= (answer := target.from_score(usual)) <= most:
+        return
+    if target.link == "identity" and usual < LARGEST_LOG and least <= np.exp(usual) <= most:
+        raise UnfitData(f"The forest predicts the logarithm of {name}. Add --link log.")
+    raise UnfitData(
+        f"The forest would answer about {money(target, answer)} where the sample's {name} is about "
+        f"{money(target, np.median(prices))}. Fit it on {name} itself, or on its natural logarithm for --link log."
+    )
 
 
 def _assembled(forest: Forest, sample: Sales) -> Model:
