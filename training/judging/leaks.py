@@ -25,6 +25,9 @@ def column_strengths(sales: Sales) -> Floats:
             values = cells[filled]
             bins = values.astype(np.int64) if column.kind == "category" else _bins(values)
             strengths[at] = max(_explained(bins, score[filled]), _explained(filled.astype(np.int64), score))
+            if column.kind == "number":  # among few sales, bins are too coarse to show even an exact share
+                scales = (values, np.log(values)) if values.min() > 0 else (values,)
+                strengths[at] = max(strengths[at], *(_on_a_line(each, score[filled]) for each in scales))
     return strengths
 
 
@@ -58,5 +61,16 @@ def _explained(bins: Integers, score: Floats) -> float:
     """R² of predicting each row by the mean of the other rows of its bin."""
     centred = score - score.mean()
     others = np.bincount(bins)[bins] - 1
-    predicted = (np.bincount(bins, centred)[bins] - centred) / np.maximum(others, 1)
-    return max(0.0, float(1 - np.mean((predicted - centred) ** 2) / centred.var())) if np.ptp(score) else 0.0
+    return _r_squared((np.bincount(bins, centred)[bins] - centred) / np.maximum(others, 1) - centred, score)
+
+
+def _on_a_line(values: Floats, score: Floats) -> float:
+    """R² of predicting each row by the straight line through the other rows."""
+    across, centred = values - values.mean(), score - score.mean()
+    across /= np.linalg.norm(across) or 1
+    leverage = 1 / len(values) + across**2
+    return _r_squared((across * (across @ centred) - centred) / np.maximum(1 - leverage, 1e-9), score)
+
+
+def _r_squared(misses: Floats, score: Floats) -> float:
+    return max(0.0, float(1 - np.mean(misses**2) / score.var())) if np.ptp(score) else 0.0
