@@ -6,6 +6,8 @@ from sklearn.metrics import mean_pinball_loss, root_mean_squared_error
 
 from hammerprice.errors import UnfitData
 from hammerprice.schema import Column, Target
+from hammerprice.tables.table import Table
+from training.judging.audit import audit
 from training.judging.backtests import run_backtest
 from training.judging.leaks import column_strengths, refuse_leaks
 from training.judging.metrics import Outcomes, accuracy_of
@@ -82,6 +84,14 @@ def test_error_and_interval_score_equal_scikit_learns():
     assert found.error == pytest.approx(root_mean_squared_error(actual, score))
     assert found.interval_score == pytest.approx(20 * pinball)
     assert found.coverage_80 == np.mean(np.abs(actual - score) <= 1)
+
+
+def test_twins_with_ids_of_their_own_are_new_but_renumbered_sales_are_not(flats, sales_of):
+    frame = flats.assign(area=flats.area.round(), price=flats.price > flats.price.median(), id=flats.index)
+    model = train(sales_of(frame[:300], id="id"))
+    assert len(frame[300:].merge(frame[:300], on=["area", "rooms", "town", "price"])) > 5
+    assert audit(model, Table.from_frame(frame[300:])).trained_on == 0
+    assert audit(model, Table.from_frame(frame[:100].assign(id=range(900, 1000)))).trained_on == 100
 
 
 def test_versions_are_compared_only_on_sales_new_to_both(flats, sales_of):

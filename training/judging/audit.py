@@ -68,6 +68,7 @@ def audit(
 def trained_on(model: Model, lots: Lots, actual: Floats) -> Mask:
     """Which rows equal a training sale in target and in id, or in target and every column.
 
+    A row with an id of its own is taken for a twin if such rows are no commoner than twins were in training.
     A model that keeps no sales cannot tell, so every row that is not past its last sale counts.
     """
     history, schema = model.history, model.schema
@@ -78,9 +79,11 @@ def trained_on(model: Model, lots: Lots, actual: Floats) -> Mask:
     sold = set(zip(history.ids.tolist(), history.targets.tolist(), strict=True))
     pairs = zip(lots.ids, actual.tolist(), strict=True)
     same_id = np.array([id_ is not None and (str(id_).encode(), price) in sold for id_, price in pairs])
-    return np.asarray(
-        same_id | np.isin(_digests(lots.cells, actual), _digests(history.cells, history.targets))
-    )
+    known, counts = np.unique(_digests(history.cells, history.targets), return_counts=True)
+    alike, twins = np.isin(_digests(lots.cells, actual), known), counts[counts > 1].sum() / counts.sum()
+    if any(history.ids) and alike.mean() <= twins + 3 * np.sqrt(twins / len(lots)):
+        alike &= [id_ is None for id_ in lots.ids]
+    return np.asarray(same_id | alike)
 
 
 def _digests(cells: NDArray[Any], targets: Floats) -> Integers:
