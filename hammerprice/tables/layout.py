@@ -73,7 +73,7 @@ def titles(records: Sequence[Record], lines: Sequence[int]) -> tuple[SkippedLine
 
 
 def drop_non_rows(table: Table, *, below_header: bool = True) -> Table:
-    """Leave out empty rows; and repeated headers, totals and a row of units, which are reported."""
+    """Leave out empty rows; and repeated headers, totals, dashes and a row of units, which are reported."""
     rows = np.arange(len(table))
     headers = _rows_where(table, rows, _repeats)
     figures = _rows_where(table, rows, lambda _, cell: _is_figure(cell) or _says_total(cell))
@@ -84,6 +84,8 @@ def drop_non_rows(table: Table, *, below_header: bool = True) -> Table:
     labelled = np.setdiff1d(figures, _rows_where(table, figures, lambda _, cell: not _says_total(cell)))
     reasons = dict.fromkeys(headers.tolist(), "the header again")
     reasons |= dict.fromkeys(_totals(table, labelled), "a total, not a sale")
+    ruled = _rows_where(table, figures, lambda _, cell: not is_filled(cell) or _is_dashes(cell))
+    reasons |= dict.fromkeys(np.setdiff1d(ruled, [*empty, *broken]).astype(int).tolist(), "only dashes")
     if below_header and _starts_with_units(table):
         reasons[0] = "units, not a sale"
     if not reasons and not len(empty):
@@ -146,6 +148,10 @@ def _repeats(name: str, cell: object) -> bool:
 
 def _is_figure(cell: object) -> bool:
     return not isinstance(cell, str) or not _LETTER.search(cell) or bool(unit_of(cell))
+
+
+def _is_dashes(cell: object) -> bool:
+    return isinstance(cell, str) and not cell.strip("-= ")
 
 
 def _says_total(cell: object) -> bool:

@@ -128,6 +128,12 @@ def test_a_row_of_units_and_a_count_of_lots_are_skipped_and_reported(save):
     assert [skipped.line for skipped in table.skipped] == [2, 6]
 
 
+def test_a_row_of_dashes_is_skipped_and_reported():
+    table = read_table(b"make,hours,price\n----,-,\nAcme,-,5\n")
+    assert shown(table)[1:] == [["Acme", "-", "5"]]
+    assert list(map(str, table.skipped)) == ["line 2: only dashes"]
+
+
 @pytest.mark.parametrize("content", [b"holds,kg\n3 items,\n2 items,5\n", b"make,size\nAcme,L\nAcme,42\n"])
 def test_a_lot_may_hold_a_count_or_a_letter(content):
     assert len(read_table(content)) == 2
