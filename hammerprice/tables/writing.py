@@ -21,8 +21,9 @@ Writer = Callable[[IO[bytes], Iterator[pa.Table]], None]
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 FORMULA = r"^(?:[\t\r]|\s*[-+=@])"
 SIGNED_NUMBER = r"^\s*[-+][0-9.,]*(?:[eE][-+]?[0-9]+)?\s*$"  # starts as a formula does, and can do nothing
-# Text that a sheet may hold as a number or a date without changing how it reads.
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]?[1-9])?")
+# Text that a sheet may hold as a number or a date: not 007, and not an id that would lose digits.
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,20})?")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _PLAIN_DATE = re.compile(r"(?:19[1-9]|2[0-9][0-9])[0-9]-(?:0[1-9]|1[0-2])-[0-3][0-9]")
 
 
@@ -115,13 +116,19 @@ def _sheet_rows(tables: Iterator[pa.Table]) -> Iterator[tuple[object, ...]]:
     for at, table in enumerate(tables):
         if at == 0:
             yield tuple(table.column_names)
-        columns = (map(_sheet_cell, _flat(column.combine_chunks()).to_pylist()) for column in table.columns)
+        columns = (_sheet_column(_flat(column.combine_chunks()).to_pylist()) for column in table.columns)
         yield from zip(*columns, strict=True)
 
 
+def _sheet_column(cells: list[object]) -> Iterator[object]:
+    """1.234 is a number only beside others, such as 0.5, which show that the point is a decimal mark."""
+    numbers = {cell for cell in cells if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell)}
+    if all(_MAYBE_THOUSANDS.fullmatch(text) for text in numbers if "." in text):
+        numbers = {text for text in numbers if "." not in text}
+    return (float(cell) if isinstance(cell, str) and cell in numbers else _sheet_cell(cell) for cell in cells)
+
+
 def _sheet_cell(cell: object) -> object:
-    if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell):
-        return float(cell)
     if isinstance(cell, str) and _PLAIN_DATE.fullmatch(cell):
         try:
             return date.fromisoformat(cell)

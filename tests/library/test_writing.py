@@ -45,6 +45,12 @@ def test_a_sheet_holds_text_numbers_and_dates_but_no_formula(tmp_path):
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
 
 
+def test_a_sheet_holds_decimals_as_numbers(tmp_path):
+    write_tables(tmp_path / "a.xlsx", [pa.table({"size": ["1802.0", "0.387396694", "1.125", "-2.50"]})])
+    cells = openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"]
+    assert [cell.value for cell in cells[1:]] == [1802, 0.387396694, 1.125, -2.5]
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx"])
 def test_an_interrupted_write_leaves_the_old_file(tmp_path, name):
     def tables():

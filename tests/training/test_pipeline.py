@@ -177,4 +177,5 @@ def test_no_answer_is_negative_where_no_sale_was(method, flats, sales_of):
 
 
 def test_a_profit_may_be_a_loss(flats, sales_of):
-    assert priced(train(sales_of(flats.assign(price=flats.area - 90))), flats).prediction.min() < -40
+    model = train(sales_of(flats.assign(price=flats.area - 90), keep=["area"]))
+    assert priced(model, flats).prediction.min() < -40
