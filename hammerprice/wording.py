@@ -36,7 +36,7 @@ def summary(
 ) -> str:
     """One sentence from the largest contributions, each given as (label, value, amount)."""
     if target.is_yes_no:
-        opening = f"The chance is {prediction:.0%}, against {base:.0%} on average"
+        opening = f"The chance is {_chance(prediction)}, against {_chance(base)} on average"
     else:
         opening = f"The estimate is {money(target, prediction)}, against a typical {money(target, base)}"
     clauses = []
@@ -48,6 +48,11 @@ def summary(
     if len(clauses) > 1:
         clauses[-2:] = [" and ".join(clauses[-2:])]
     return f"{opening}: {', '.join(clauses)}." if clauses else f"{opening}."
+
+
+def _chance(share: float) -> str:
+    """Never rounded to a certainty."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def _in_a_sentence(label: str) -> str:

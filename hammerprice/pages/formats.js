@@ -17,6 +17,8 @@
   });
   const wholePercent = writer({ style: "percent" });
   const percent = writer({ style: "percent", minimumFractionDigits: 1 });
+  const chance = (share) =>
+    share !== null && share < 0.01 ? "under 1%" : share > 0.99 ? "over 99%" : wholePercent(share);
   const signed = (write) => (amount) => (amount < 0 ? "−" : "+") + write(Math.abs(amount));
 
   const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
@@ -34,8 +36,8 @@
     if (kind === "yes/no") {
       const saysLittle = labels.every((label) => /^(0|1|false|true)$/i.test(label));
       return {
-        estimate: wholePercent,
-        change: signed((chance) => `${(100 * chance).toFixed(1)} pts`),
+        estimate: chance,
+        change: signed((share) => `${(100 * share).toFixed(1)} pts`),
         exact: (outcome) => (saysLittle ? ["No", "Yes"] : labels)[outcome],
         axis: { tickformat: ".2~%" },
       };

@@ -99,3 +99,8 @@ def test_the_table_says_what_the_records_say(model, lots, top):
     for line, found in zip(lines, explained.table().to_pylist(), strict=True):
         expected = line | {"value": None if line["value"] is None else str(line["value"])}
         assert {name: found[name] for name in line} == expected
+
+
+def test_a_chance_is_never_rounded_to_a_certainty():
+    sold = Target(Column("sold", "category", labels=("no", "yes")))
+    assert summary(sold, 0.004, 0.997, []) == "The chance is under 1%, against over 99% on average."
