@@ -16,6 +16,7 @@ from hammerprice.values import (
     YES_NO,
     DecimalMark,
     Unreadable,
+    day_of_period,
     format_day,
     label_key,
     name_key,
@@ -45,6 +46,7 @@ class Column:
     ordered: bool = False
     decimal: DecimalMark = "."
     day_first: bool | None = None
+    takes_periods: bool = False  # training's dates were months or years, so those are read too
     blank_below: float | None = None
     blank_values: tuple[float, ...] = ()
     unit: str = ""  # the unit or currency that training's numbers were written with, if any
@@ -80,7 +82,7 @@ class Column:
 
     def read(self, value: object) -> float:
         if self.kind == "date":
-            return parse_day(value, self.day_first)
+            return parse_day((self.takes_periods and day_of_period(value)) or value, self.day_first)
         if self.kind == "number":
             number, unit = parse_quantity(value, self.decimal)
             if unit:

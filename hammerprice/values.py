@@ -180,6 +180,15 @@ _DATE_FORMS = tuple(
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
     )
 )
+_PERIOD_FORMS = tuple(
+    re.compile(form.replace("YEAR", r"(?P<year>(?:1[89]|20)\d\d)"), re.ASCII)
+    for form in (
+        r"YEAR(?:\.0)?",
+        r"YEAR[-/](?P<month>\d\d?)",
+        r"(?P<month>\d\d?)[-/]YEAR",
+        rf"{_NAME}[-/ ]YEAR",
+    )
+)
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]*)?")
 
 
@@ -202,6 +211,17 @@ def parse_day(value: object, day_first: bool | None = None) -> float:
     elif isinstance(value, Real | Decimal) and not isinstance(value, bool):
         return _day_from_number(parse_number(value))
     raise Unreadable(f"Expected a date such as 2012-03-26, not {quote(value)}.")
+
+
+def day_of_period(value: object) -> str | None:
+    """The day that stands for a month or a year written alone: its first, or 1 July. Otherwise None."""
+    text = " ".join(value.lower().split()) if isinstance(value, str) else quote(value)
+    for form in _PERIOD_FORMS:
+        if parts := form.fullmatch(text):
+            month = parts.groupdict().get("month", "7")
+            number = int(month) if month.isdigit() else _MONTHS.get(month, 0)
+            return f"{parts['year']}-{number:02}-01" if 1 <= number <= 12 else None
+    return None
 
 
 def format_day(day: float) -> str:

@@ -31,6 +31,7 @@ AWKWARD = {
     "ten rows": lambda frame: frame[:10],
     "one day": lambda frame: days(frame, 1),
     "two days": lambda frame: days(frame, 2),
+    "months": lambda frame: frame.assign(sold=days(frame, 80).sold.dt.strftime("%Y-%m")),
     "constant target": lambda frame: frame.assign(price=7),
     "negative target": lambda frame: frame.assign(price=frame.price - 100_000),
     "huge target": lambda frame: frame.assign(price=(frame.price - 100_000) * 1e25),

@@ -365,3 +365,28 @@ def test_the_blue_book_columns_choose_their_recipe_however_they_are_spelled(sale
 def test_real_files(real_data, file, target, shape, id_column, link):
     sales = load_sales([real_data / file], target=target)
     assert (sales.cells.shape, sales.schema.id_column, sales.schema.target.link) == (shape, id_column, link)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%m/%Y", "%b %Y"])
+def test_months_date_the_sales(form, frame, load):
+    sales = load(frame.assign(sold=frame.sold.dt.strftime(form)))
+    first_days = frame.sold.dt.to_period("M").dt.start_time
+    assert sales.days.tolist() == (first_days - pd.Timestamp(0)).dt.days.tolist()
+    assert sales.schema["sold"].read("2012-03-26") == sales.schema["sold"].read("2012-03") + 25
+
+
+def test_years_date_the_sales_when_asked_to(frame, load):
+    yearly = frame.drop(columns="sold").assign(YrSold=2015 - frame.index // 20)
+    assert "If YrSold is, name it with --date." in " ".join(load(yearly).notes)
+    sales = load(yearly, date="YrSold")
+    assert [sales.schema["YrSold"].show(day) for day in sales.days[[0, -1]]] == ["2010-07-01", "2015-07-01"]
+
+
+def test_a_year_among_days_is_refused(frame, load):
+    with pytest.raises(InvalidRows, match="2010"):
+        load(changed(frame, "sold", 3, "2010"))
+
+
+def test_a_counter_is_refused_as_the_date_in_one_message(frame, load):
+    with pytest.raises(UnfitData, match="'trend' holds numbers such as '0', which are no days"):
+        load(frame.assign(trend=frame.index // 10), date="trend")

@@ -58,14 +58,15 @@ def _check_link(sample: Sales, theirs: Floats) -> None:
     if target.is_yes_no or not prices.any() or prices.min() < 0:
         return
     least, most = np.quantile(prices, 0.25) / FAR_OFF, prices.max() * FAR_OFF
-    usual = np.median(theirs[priced])
-    if least <= (answer := target.from_score(usual)) <= most:
+    usual = np.array(np.median(theirs[priced]))
+    if least <= (answer := float(target.from_score(usual))) <= most:
         return
     if target.link == "identity" and usual < LARGEST_LOG and least <= np.exp(usual) <= most:
         raise UnfitData(f"The forest predicts the logarithm of {name}. Add --link log.")
     raise UnfitData(
         f"The forest would answer about {money(target, answer)} where the sample's {name} is about "
-        f"{money(target, np.median(prices))}. Fit it on {name} itself, or on its natural logarithm for --link log."
+        f"{money(target, np.median(prices))}. Fit it on {name} itself, "
+        "or on its natural logarithm for --link log."
     )
 
 

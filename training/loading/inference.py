@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 
 from hammerprice.arrays import Integers
+from hammerprice.errors import UnfitData
 from hammerprice.lots import read_cells
 from hammerprice.schema import Column, Kind
 from hammerprice.tables.table import RawColumn, Table
@@ -18,6 +19,7 @@ from hammerprice.units import is_unit, unit_key
 from hammerprice.values import (
     DecimalMark,
     Unreadable,
+    day_of_period,
     is_amount,
     is_blank,
     label_key,
@@ -79,6 +81,10 @@ class Evidence:
         """Every row has a value of its own."""
         return self.uniqueness >= 0.99 and self.filled >= ROWS_TO_JUDGE
 
+    def mostly(self, test: Callable[[object], object]) -> bool:
+        passing = sum(count for value, count in self.sample if test(value))
+        return passing > sum(count for _, count in self.sample) / 2
+
 
 def infer_columns(
     table: Table,
@@ -108,11 +114,14 @@ def infer_columns(
         seen for name, seen in evidence.items() if ignored.get(name) == IDENTIFIER and name in named_as_ids
     ]
     dates = [evidence[name] for name, kind in kinds.items() if kind == "date"]
+    years = [name for name, kind in kinds.items() if kind == "number" and _may_be_sale_years(evidence[name])]
+    periods = {seen.name for seen in dates if _holds_periods(seen)}
+    columns = _columns(table, kinds, recipe, day_first, decimal)
     return Inferred(
-        _columns(table, kinds, recipe, day_first, decimal),
+        tuple(replace(column, takes_periods=column.name in periods) for column in columns),
         ignored,
         recipe.id or next((seen.name for seen in ids if seen.uniqueness >= 0.99), None),
-        recipe.date or _sale_date(dates, len(table), notes),
+        recipe.date or _sale_date(dates, years, len(table), notes),
         tuple(notes),
     )
 
@@ -161,14 +170,32 @@ def _kind(seen: Evidence, named_as_id: bool, notes: list[str]) -> str:
 
 def _holds_dates(seen: Evidence) -> bool:
     numbers_count = any(word.endswith("date") or word == "datum" for word in names.words(seen.name))
+    months_count = names.may_date_the_sale(seen.name)  # elsewhere, 2011-12 may be a season or a part number
 
     def is_date(value: object) -> bool:
-        if not numbers_count and not isinstance(value, date) and is_number(value):
-            return False
-        return bool(readings(parse_day, value, DAY_ORDERS))
+        if not isinstance(value, date) and is_number(value):
+            return numbers_count and _is_day(value)
+        return _is_day(value) or bool(months_count and day_of_period(value))
 
-    dates = sum(count for value, count in seen.sample if is_date(value))
-    return dates > sum(count for _, count in seen.sample) / 2
+    return seen.mostly(is_date)
+
+
+def _is_day(value: object) -> bool:
+    return bool(readings(parse_day, value, DAY_ORDERS))
+
+
+def _may_be_sale_years(seen: Evidence) -> bool:
+    return names.may_date_the_sale(seen.name) and seen.mostly(day_of_period)
+
+
+def _holds_periods(seen: Evidence) -> bool:
+    """Of a date column: whether it has months or years. One with no days either is refused as a whole."""
+    if seen.mostly(lambda value: is_number(value) and not _is_day(value) and not day_of_period(value)):
+        raise UnfitData(
+            f"The date column {seen.name!r} holds numbers such as {quote(seen.sample[0][0])}, which are no "
+            "days, months or years. Write them as in 2012-03-26, 2012-03 or 2012, or leave out --date."
+        )
+    return seen.mostly(day_of_period)
 
 
 def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
@@ -204,12 +231,12 @@ def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
     return True
 
 
-def _sale_date(dates: Sequence[Evidence], rows: int, notes: list[str]) -> str | None:
+def _sale_date(dates: Sequence[Evidence], years: Sequence[str], rows: int, notes: list[str]) -> str | None:
     named = [seen.name for seen in dates if seen.filled >= 0.9 * rows and names.may_date_the_sale(seen.name)]
     if len(named) == 1:
         return named[0]
-    if dates:
-        which = dates[0].name if len(dates) == 1 else f"one of {', '.join(seen.name for seen in dates)}"
+    if likely := [*(seen.name for seen in dates), *years]:
+        which = likely[0] if len(likely) == 1 else f"one of {', '.join(likely)}"
         notes.append(f"No column is clearly the date of the sale. If {which} is, name it with --date.")
     return None
 

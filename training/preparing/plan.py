@@ -94,8 +94,12 @@ def _of_category(column: Column, at: int, told: ColumnRecipe, *, statistic: bool
 def _of_date(column: Column, at: int, days: Floats, *, is_sale_date: bool) -> Iterator[Planned]:
     """The year is no part: a model that saw only a year's spring would take that for the year's level."""
     yield Planned(_own(column, at), "time" if is_sale_date else "number")
-    yield Planned(_own(column, at, "day of week", Rule.DAY_OF_WEEK), "season")
-    if np.fmax.reduce(days) - np.fmin.reduce(days) >= YEARS_FOR_SEASONS * DAYS_A_YEAR:
+    given = days[~np.isnan(days)].astype("datetime64[D]")
+    months = given.astype("datetime64[M]")
+    if (given != months).any():  # the first of a month, standing for all of it, has no weekday to speak of
+        yield Planned(_own(column, at, "day of week", Rule.DAY_OF_WEEK), "season")
+    has_seasons = len(np.unique(months.astype(np.int64) % 12)) > 1
+    if has_seasons and np.fmax.reduce(days) - np.fmin.reduce(days) >= YEARS_FOR_SEASONS * DAYS_A_YEAR:
         yield Planned(_own(column, at, "day of year", Rule.DAY_OF_YEAR), "season")
 
 
