@@ -166,5 +166,7 @@ def _scale(
         own, blanks = math.exp(log_scale), usual * math.sqrt(math.expm1(signals[row, BLANK_COST]))
         own = max(own, math.hypot(min(own, usual), blanks))
         years = (cells[row, int(drift[0])] - drift[1]) / DAYS_A_YEAR if drift[0] >= 0 else 0.0
-        scale[row] = math.hypot(own, drift[2] * min(years, LONGEST_DRIFT) if years > 0 else 0)
+        # A market wanders half of a year's way in a quarter. Over longer it may keep its direction.
+        moves = min(max(years, math.sqrt(years)), LONGEST_DRIFT) if years > 0 else 0
+        scale[row] = math.hypot(own, drift[2] * moves)
     return scale

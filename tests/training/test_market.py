@@ -45,3 +45,11 @@ def test_the_prediction_is_the_median_though_every_backtest_ran_low(market):
     (record,) = predict(model, [{"area": 90}], PriceQuestion(quantile=[0.5])).records()
     assert all(each.bias < -0.03 for each in model.manifest.evaluation.folds)
     assert record["quantiles"][0]["price"] == pytest.approx(record["prediction"], rel=0.005)
+
+
+def test_the_interval_holds_a_quarter_on_in_a_market_that_wanders(market):
+    steps = np.random.default_rng(1).normal(0, 0.4 / 12**0.5, 36)
+    model = train(market(lambda years: np.interp(years, np.linspace(0, 3, 36), steps.cumsum()), 3))
+    (record,) = predict(model, [{"area": 90, "date": "2020-04-01"}], PriceQuestion()).records()
+    true_width = 2 * 1.645 * np.hypot(0.1, 0.4 * 0.25**0.5)
+    assert np.log(record["interval"]["high"] / record["interval"]["low"]) > 0.9 * true_width
