@@ -64,6 +64,8 @@ class Lineup:
 
 def _share_per_split(fold: Fold, usual: float, fewest: int) -> float:
     """Of a narrow table, the usual share of the features would seldom hold the one that matters."""
+    if fold.schema.target.is_yes_no:  # a chance gains more from trees that differ
+        return usual
     return min(max(usual, (fewest + 1e-9) / len(fold.plan)), 1.0)  # the libraries round down
 
 
