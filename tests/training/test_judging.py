@@ -30,6 +30,12 @@ def test_backtests_never_see_their_own_day_or_a_later_one(auctions):
     np.testing.assert_array_equal(held_out, np.arange(held_out[0], len(auctions)))
 
 
+@pytest.mark.parametrize(("earlier", "in_time"), [(5, False), (200, True), (397, False)])
+def test_a_handful_of_sales_is_no_period(earlier, in_time, flats, sales_of):
+    sales = sales_of(flats.assign(year=2011 + (flats.index >= earlier)), date="year")
+    assert {each.in_time for each in make_splits(sales)} == {in_time}
+
+
 def test_folds_hold_out_each_sale_once(flats, sales_of):
     splits = make_splits(sales_of(flats))
     assert sorted(np.concatenate([each.test for each in splits])) == list(range(len(flats)))

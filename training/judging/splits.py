@@ -14,6 +14,7 @@ FEWEST_SALES = 10
 BACKTESTS, FOLDS = 4, 5
 PERIOD_SHARES = (0.05, 0.12)  # of the sales, in one backtest: as a rule, and at most
 PERIOD_SALES = (300, 10_000)  # wanted at least, and enough
+LEAST_PAST = 0.25  # of the sales; a fit on fewer says little about a fit on all
 MOST_TRAINING_SALES = 100_000  # a backtest learns from no more, so that judging stays cheaper than fitting
 
 
@@ -26,7 +27,7 @@ class Split:
 
 
 def make_splits(sales: Sales) -> list[Split]:
-    """Oldest first. A day's sales are never divided, so only a table of one day falls back on folds."""
+    """Oldest first. A day's sales are never divided, so a table that is nearly all one day gets folds."""
     if len(sales) < FEWEST_SALES:
         raise UnfitData(f"{len(sales)} sales are too few to learn from. Give at least {FEWEST_SALES}.")
     splits = [] if sales.days is None else _rolling(sales.days)
@@ -56,7 +57,8 @@ def _rolling(days: Floats) -> list[Split]:
     backtests = BACKTESTS - (size == PERIOD_SALES[1])  # large periods calibrate well enough with one fewer
     wanted = count - size * np.arange(backtests, 0, -1)
     starts = new_days[np.maximum(np.searchsorted(new_days, wanted, side="right") - 1, 0)]
-    return [split_at(days, start, end) for start, end in pairwise([*np.unique(starts), count])]
+    starts = np.unique(starts[(starts >= LEAST_PAST * count) & (count - starts >= size / 2)])
+    return [split_at(days, start, end) for start, end in pairwise([*starts, count])]
 
 
 def _folds(sales: Sales) -> list[Split]:
