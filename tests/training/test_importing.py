@@ -110,6 +110,17 @@ def test_a_forest_of_another_scale_is_refused(imported, scale, link):
         imported(fitted(scale(PRICE)), FEATURES.assign(price=PRICE), target="price", link=link)
 
 
+@pytest.mark.parametrize(
+    "price", [(PRICE / 3_000) ** 4, PRICE.where(PRICE > 6_000, 0)], ids=["from cents up", "mostly zeros"]
+)
+def test_the_scale_is_judged_among_low_prices_too(imported, price):
+    sample = FEATURES.assign(price=price)
+    assert imported(fitted(price), sample, target="price").schema.target.link == "identity"
+    for wrong in (np.log1p(price), 10 * price):
+        with pytest.raises(UnfitData, match="--link log"):
+            imported(fitted(wrong), sample, target="price")
+
+
 def test_a_forest_that_the_bundle_would_not_match_is_refused(imported, monkeypatch):
     monkeypatch.setattr(joblib, "dump", lambda *_: None)
     monkeypatch.setattr(joblib, "load", lambda _: Doubling(2).fit(FEATURES, PRICE))

@@ -13,7 +13,7 @@ from hammerprice.model import Model
 from hammerprice.parts.evaluation import Evaluation, Importance
 from hammerprice.parts.history import evenly
 from hammerprice.questions import PriceQuestion
-from hammerprice.schema import Schema
+from hammerprice.schema import Schema, Target
 from hammerprice.tables.table import Table
 from hammerprice.wording import money
 from training.importing.forest import Forest
@@ -27,7 +27,7 @@ from training.sales import Sales
 
 TOLERANCE = 1e-9  # of the largest score: the same leaves are only added up in another way
 LARGEST_LOG = 80  # a forest that predicts more did not learn logarithms
-FAR_OFF = 3  # times; answers so far below the sample's lower quartile, or above its highest, are no prices
+FAR_OFF, MOST_ROWS = 2, 0.8  # times, and a share: a forest so far to one side learned another scale
 
 
 @dataclass(frozen=True)
@@ -54,20 +54,28 @@ def _check_link(sample: Sales, theirs: Floats) -> None:
     target, priced = sample.schema.target, ~np.isnan(sample.target)
     if target.link == "log" and np.abs(theirs).max() > LARGEST_LOG:
         raise UnfitData(f"The forest predicts {theirs.max():,.0f}, which is no logarithm. Leave out --link.")
-    name, prices = target.column.name, sample.target[priced]
-    if target.is_yes_no or not prices.any() or prices.min() < 0:
+    name, prices, theirs = target.column.name, sample.target[priced], theirs[priced]
+    if target.is_yes_no or not prices.any() or prices.min() < 0 or not _is_far_off(target, theirs, prices):
         return
-    least, most = np.quantile(prices, 0.25) / FAR_OFF, prices.max() * FAR_OFF
-    usual = np.array(np.median(theirs[priced]))
-    if least <= (answer := float(target.from_score(usual))) <= most:
-        return
-    if target.link == "identity" and usual < LARGEST_LOG and least <= np.exp(usual) <= most:
+    if theirs.max() < LARGEST_LOG and not _is_far_off(replace(target, link="log"), theirs, prices):
         raise UnfitData(f"The forest predicts the logarithm of {name}. Add --link log.")
     raise UnfitData(
-        f"The forest would answer about {money(target, answer)} where the sample's {name} is about "
-        f"{money(target, np.median(prices))}. Fit it on {name} itself, "
+        f"The forest would answer about {money(target, target.from_score(theirs).mean())} where the sample's "
+        f"{name} is about {money(target, prices.mean())}. Fit it on {name} itself, "
         "or on its natural logarithm for --link log."
     )
+
+
+def _is_far_off(target: Target, scores: Floats, prices: Floats) -> bool:
+    """In the mean, which one huge price can move, and in most rows, which a target of mostly zeros can be."""
+    sold = prices > 0
+    actual = target.to_score(prices[sold])
+    if target.link == "log":
+        ratio = np.exp(np.mean(scores[sold] - actual))
+    else:
+        ratio = scores.mean() / prices.mean()
+    above = np.mean(scores[sold] > actual)
+    return not 1 / FAR_OFF < ratio < FAR_OFF and max(above, 1 - above) > MOST_ROWS
 
 
 def _assembled(forest: Forest, sample: Sales) -> Model:
