@@ -375,6 +375,16 @@ def test_months_date_the_sales(form, frame, load):
     assert sales.schema["sold"].read("2012-03-26") == sales.schema["sold"].read("2012-03") + 25
 
 
+def test_days_date_the_sales_before_months_and_auction_numbers(frame, load):
+    numbered = [f"2010/{1 + row % 17}" for row in frame.index]
+    schema = load(frame.assign(sale_month=frame.sold.dt.strftime("%Y-%m"), auction=numbered)).schema
+    assert (schema.date_column, schema["auction"].kind) == ("sold", "category")
+
+
+def test_one_file_may_have_months_and_another_days(frame, load):
+    assert len(load(frame[:30].assign(sold="2009-12"), frame[30:])) == ROWS
+
+
 def test_years_date_the_sales_when_asked_to(frame, load):
     yearly = frame.drop(columns="sold").assign(YrSold=2015 - frame.index // 20)
     assert "If YrSold is, name it with --date." in " ".join(load(yearly).notes)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -81,9 +81,9 @@ class Evidence:
         """Every row has a value of its own."""
         return self.uniqueness >= 0.99 and self.filled >= ROWS_TO_JUDGE
 
-    def mostly(self, test: Callable[[object], object]) -> bool:
+    def share(self, test: Callable[[object], object]) -> float:
         passing = sum(count for value, count in self.sample if test(value))
-        return passing > sum(count for _, count in self.sample) / 2
+        return passing / sum(count for _, count in self.sample)
 
 
 def infer_columns(
@@ -121,7 +121,7 @@ def infer_columns(
         tuple(replace(column, takes_periods=column.name in periods) for column in columns),
         ignored,
         recipe.id or next((seen.name for seen in ids if seen.uniqueness >= 0.99), None),
-        recipe.date or _sale_date(dates, years, len(table), notes),
+        recipe.date or _sale_date(dates, periods, years, len(table), notes),
         tuple(notes),
     )
 
@@ -170,14 +170,19 @@ def _kind(seen: Evidence, named_as_id: bool, notes: list[str]) -> str:
 
 def _holds_dates(seen: Evidence) -> bool:
     numbers_count = any(word.endswith("date") or word == "datum" for word in names.words(seen.name))
-    months_count = names.may_date_the_sale(seen.name)  # elsewhere, 2011-12 may be a season or a part number
 
     def is_date(value: object) -> bool:
-        if not isinstance(value, date) and is_number(value):
-            return numbers_count and _is_day(value)
-        return _is_day(value) or bool(months_count and day_of_period(value))
+        return (numbers_count or isinstance(value, date) or not is_number(value)) and _is_day(value)
 
-    return seen.mostly(is_date)
+    def is_month(value: object) -> bool:
+        return bool(day_of_period(value)) and not is_number(value)
+
+    if seen.share(is_date) > 0.5:
+        return True
+    # 2011-12 may be a season or an auction's number, so months need a fitting name and no exception.
+    return (
+        names.may_date_the_sale(seen.name) and seen.share(lambda each: is_month(each) or is_date(each)) == 1
+    )
 
 
 def _is_day(value: object) -> bool:
@@ -185,17 +190,22 @@ def _is_day(value: object) -> bool:
 
 
 def _may_be_sale_years(seen: Evidence) -> bool:
-    return names.may_date_the_sale(seen.name) and seen.mostly(day_of_period)
+    return names.may_date_the_sale(seen.name) and seen.share(day_of_period) > 0.5
 
 
 def _holds_periods(seen: Evidence) -> bool:
     """Of a date column: whether it has months or years. One with no days either is refused as a whole."""
-    if seen.mostly(lambda value: is_number(value) and not _is_day(value) and not day_of_period(value)):
+
+    def is_odd(value: object) -> bool:
+        return is_number(value) and not _is_day(value) and not day_of_period(value)
+
+    if seen.share(is_odd) > 0.5:
+        odd = next(value for value, _ in seen.sample if is_odd(value))
         raise UnfitData(
-            f"The date column {seen.name!r} holds numbers such as {quote(seen.sample[0][0])}, which are no "
+            f"The date column {seen.name!r} holds numbers such as {quote(odd)}, which are no "
             "days, months or years. Write them as in 2012-03-26, 2012-03 or 2012, or leave out --date."
         )
-    return seen.mostly(day_of_period)
+    return seen.share(day_of_period) > STRAY_SHARE
 
 
 def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
@@ -231,8 +241,11 @@ def _holds_numbers(seen: Evidence, notes: list[str]) -> bool:
     return True
 
 
-def _sale_date(dates: Sequence[Evidence], years: Sequence[str], rows: int, notes: list[str]) -> str | None:
+def _sale_date(
+    dates: Sequence[Evidence], periods: Set[str], years: Sequence[str], rows: int, notes: list[str]
+) -> str | None:
     named = [seen.name for seen in dates if seen.filled >= 0.9 * rows and names.may_date_the_sale(seen.name)]
+    named = [name for name in named if name not in periods] or named
     if len(named) == 1:
         return named[0]
     if likely := [*(seen.name for seen in dates), *years]:
