@@ -151,7 +151,7 @@ def _is_figure(cell: object) -> bool:
 
 
 def _is_dashes(cell: object) -> bool:
-    return isinstance(cell, str) and not cell.strip("-= ")
+    return isinstance(cell, str) and not cell.strip("-\u2013\u2014= ")
 
 
 def _says_total(cell: object) -> bool:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -121,11 +122,19 @@ def _sheet_rows(tables: Iterator[pa.Table]) -> Iterator[tuple[object, ...]]:
 
 
 def _sheet_column(cells: list[object]) -> Iterator[object]:
-    """1.234 is a number only beside others, such as 0.5, which show that the point is a decimal mark."""
     numbers = {cell for cell in cells if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell)}
-    if all(_MAYBE_THOUSANDS.fullmatch(text) for text in numbers if "." in text):
-        numbers = {text for text in numbers if "." not in text}
+    if not _are_decimals(pointed := {text for text in numbers if "." in text}):
+        numbers -= pointed
     return (float(cell) if isinstance(cell, str) and cell in numbers else _sheet_cell(cell) for cell in cells)
+
+
+def _are_decimals(texts: set[str]) -> bool:
+    """Not if all may be thousands, as 1.234 may; if digits would be lost; or if 12.10 stands beside 12.1."""
+    is_padded = len({len(text.partition(".")[2]) for text in texts}) == 1
+    return not all(map(_MAYBE_THOUSANDS.fullmatch, texts)) and all(
+        Decimal(repr(float(text))) == Decimal(text) and (is_padded or not re.search(r"\d0$", text))
+        for text in texts
+    )
 
 
 def _sheet_cell(cell: object) -> object:

@@ -129,7 +129,7 @@ def test_a_row_of_units_and_a_count_of_lots_are_skipped_and_reported(save):
 
 
 def test_a_row_of_dashes_is_skipped_and_reported():
-    table = read_table(b"make,hours,price\n----,-,\nAcme,-,5\n")
+    table = read_table("make,hours,price\n----,\u2014,\nAcme,-,5\n".encode())
     assert shown(table)[1:] == [["Acme", "-", "5"]]
     assert list(map(str, table.skipped)) == ["line 2: only dashes"]
 

@@ -45,10 +45,19 @@ def test_a_sheet_holds_text_numbers_and_dates_but_no_formula(tmp_path):
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
 
 
-def test_a_sheet_holds_decimals_as_numbers(tmp_path):
-    write_tables(tmp_path / "a.xlsx", [pa.table({"size": ["1802.0", "0.387396694", "1.125", "-2.50"]})])
+@pytest.mark.parametrize(
+    ("texts", "kind"),
+    [
+        (["1802.0", "0.387396694", "1.125", "7"], float),
+        (["9500.50", "-2.00"], float),
+        (["12.1", "12.10"], str),
+        (["20120326.000123456789"], str),
+    ],
+)
+def test_a_sheet_holds_decimals_as_numbers_unless_that_changes_them(tmp_path, texts, kind):
+    write_tables(tmp_path / "a.xlsx", [pa.table({"a": texts})])
     cells = openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"]
-    assert [cell.value for cell in cells[1:]] == [1802, 0.387396694, 1.125, -2.5]
+    assert [cell.value for cell in cells[1:]] == list(map(kind, texts))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.xlsx"])
