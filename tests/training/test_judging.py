@@ -60,10 +60,11 @@ def test_a_leak_is_named_unless_the_recipe_keeps_it(leak, flats, sales_of):
     refuse_leaks(kept, column_strengths(kept))
 
 
+@pytest.mark.parametrize("waived", [0, 1])
 @pytest.mark.parametrize("rows", [20, 30, 60])
-def test_a_leak_is_named_among_few_sales(rows, flats, sales_of):
+def test_a_leak_is_named_among_few_sales(rows, waived, flats, sales_of):
     with pytest.raises(UnfitData, match=r"itself: 'fee' \(R² 1.00\)\."):
-        train(sales_of(flats[:rows].assign(fee=flats.price * 0.03)))
+        train(sales_of(flats[:rows].assign(fee=flats.price * 0.03 * (flats.index >= waived))))
 
 
 def test_a_column_filled_only_for_a_yes_is_a_leak(flats, sales_of):

@@ -9,6 +9,7 @@ from training.sales import Sales
 
 LEAK = 0.88  # R²; honest columns of the real files reach 0.73
 FEWEST_FILLED = 20
+MOSTLY = 0.9
 MOST_BINS = 200
 MOST_SALES = 100_000
 
@@ -26,8 +27,7 @@ def column_strengths(sales: Sales) -> Floats:
             bins = values.astype(np.int64) if column.kind == "category" else _bins(values)
             strengths[at] = max(_explained(bins, score[filled]), _explained(filled.astype(np.int64), score))
             if column.kind == "number":  # among few sales, bins are too coarse to show even an exact share
-                scales = (values, np.log(values)) if values.min() > 0 else (values,)
-                strengths[at] = max(strengths[at], *(_on_a_line(each, score[filled]) for each in scales))
+                strengths[at] = max(strengths[at], _as_a_share(values, score[filled]))
     return strengths
 
 
@@ -62,6 +62,14 @@ def _explained(bins: Integers, score: Floats) -> float:
     centred = score - score.mean()
     others = np.bincount(bins)[bins] - 1
     return _r_squared((np.bincount(bins, centred)[bins] - centred) / np.maximum(others, 1) - centred, score)
+
+
+def _as_a_share(values: Floats, score: Floats) -> float:
+    """On a line, as they are or as logarithms. A few zeros, such as fees waived, are left out."""
+    above = values > 0
+    if above.mean() < MOSTLY:
+        return _on_a_line(values, score)
+    return max(_on_a_line(each, score[above]) for each in (values[above], np.log(values[above])))
 
 
 def _on_a_line(values: Floats, score: Floats) -> float:
