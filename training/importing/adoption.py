@@ -69,12 +69,9 @@ def _check_link(sample: Sales, theirs: Floats) -> None:
 def _is_far_off(target: Target, scores: Floats, prices: Floats) -> bool:
     """In the mean, which one huge price can move, and in most rows, which a target of mostly zeros can be."""
     sold = prices > 0
-    actual = target.to_score(prices[sold])
-    if target.link == "log":
-        ratio = np.exp(np.mean(scores[sold] - actual))
-    else:
-        ratio = scores.mean() / prices.mean()
-    above = np.mean(scores[sold] > actual)
+    misses = scores[sold] - target.to_score(prices[sold])
+    ratio = np.exp(misses.mean()) if target.link == "log" else scores.mean() / prices.mean()
+    above = np.mean(misses > 0)
     return not 1 / FAR_OFF < ratio < FAR_OFF and max(above, 1 - above) > MOST_ROWS
 
 
