@@ -108,7 +108,10 @@ def prune(sales: Sales, on_step: Callable[[Step], object] = lambda _: None) -> P
     errors = [
         Trial(trial.sales, [final], trial.weights).error for trial, final in zip(trials, finals, strict=True)
     ]
-    return Pruned(pruner.best.sales, pruner.steps, f"{len(last.test):,} sales ({last.label})", *errors)
+    judged_on = f"{len(last.test):,} sales ({last.label})"
+    if not earlier:
+        judged_on += ", which also chose the steps and so flatters them"
+    return Pruned(pruner.best.sales, pruner.steps, judged_on, *errors)
 
 
 class _Pruner:
