@@ -57,6 +57,7 @@ class Calibration:
     coefficients: Floats  # (1 + SIGNALS,): the intercept first
     signal_range: Floats  # (2, SIGNALS): what the backtests saw; the line is not followed beyond it
     shifts: Floats  # (profiles,): added to log(scale), for what the line misses about each group
+    ceiling: Floats  # (1,): the most that a scale can be before the drift, however the signals pile up
     drift: Floats  # the date's column or -1, the last sale's day, and how far the market moves in a year
     errors: Floats  # sorted held-out (actual - score) / scale
     grade_bounds: Floats  # the scales at which confidence turns medium, then low
@@ -76,6 +77,7 @@ class Calibration:
             "coefficients": (1 + SIGNALS,),
             "signal_range": (2, SIGNALS),
             "shifts": (len(completion.seen),),
+            "ceiling": (1,),
             "drift": (3,),
             "grade_bounds": (2,),
         }
@@ -93,7 +95,7 @@ class Calibration:
 
     @cached_property
     def _line(self) -> tuple[Floats, ...]:
-        parts = (self.coefficients, self.signal_range, self.shifts, self.drift)
+        parts = (self.coefficients, self.signal_range, self.shifts, self.ceiling, self.drift)
         return tuple(frozen(each, np.float64) for each in parts)
 
     @cached_property
@@ -155,7 +157,7 @@ def _signals(gauge: tuple[Floats, ...], cells: Cells, profile: Integers, scores:
 def _scale(
     gauge: tuple[Floats, ...], line: tuple[Floats, ...], cells: Cells, profile: Integers, scores: Floats
 ) -> Floats:
-    (coefficients, signal_range, shifts, drift), usual = line, gauge[1][0]
+    (coefficients, signal_range, shifts, ceiling, drift), usual = line, gauge[1][0]
     signals, scale = _signals(gauge, cells, profile, scores), np.empty(len(cells))
     for row in range(len(cells)):
         log_scale = coefficients[0] + shifts[profile[row]]
@@ -164,7 +166,7 @@ def _scale(
             log_scale += coefficients[1 + at] * signal
         # However the line weighs the blanks, their measured cost comes on top of an ordinary error.
         own, blanks = math.exp(log_scale), usual * math.sqrt(math.expm1(signals[row, BLANK_COST]))
-        own = max(own, math.hypot(min(own, usual), blanks))
+        own = min(max(own, math.hypot(min(own, usual), blanks)), ceiling[0])
         years = (cells[row, int(drift[0])] - drift[1]) / DAYS_A_YEAR if drift[0] >= 0 else 0.0
         # A market wanders half of a year's way in a quarter. Over longer it may keep its direction.
         moves = min(max(years, math.sqrt(years)), LONGEST_DRIFT) if years > 0 else 0

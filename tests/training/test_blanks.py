@@ -1,5 +1,7 @@
 """Rows that omit columns, in a table that has no recipe and whose sales omit nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +58,13 @@ def test_what_nothing_gives_away_widens_the_interval(cars, unseen):
     found = audit(cars, Table.from_frame(unseen.drop(columns="age"))).overall
     assert found.error < 1.1 * np.hypot(NOISE, AGEING * unseen["age"].std())
     assert found.coverage_90 > 0.85
+
+
+def test_however_the_signals_pile_up_an_interval_stays_near_the_spread_of_all_prices(cars, unseen):
+    alarmed = replace(cars.calibration, shifts=cars.calibration.shifts + 3)
+    prices = predict(replace(cars, calibration=alarmed), Table.from_frame(unseen), PriceQuestion()).prices
+    spread = np.ptp(np.log(unseen.price).quantile([0.05, 0.95]))
+    assert np.log(prices[:, 2] / prices[:, 1]) == pytest.approx(1.2 * spread, rel=0.1)
 
 
 def test_a_guess_adds_nothing_to_a_whole_row(sales):

@@ -20,6 +20,7 @@ SIGNAL_PRIOR = 30  # sales; how many it takes before a signal is half believed
 GROUP_PRIOR = 1_000  # the same for a group's own level of error
 LEAST_DRIFT = 0.3  # of the mean error, a year: a market that never moved still may
 MOST_ERRORS = 4_000
+IGNORANCE_SLACK = 1.2  # what little a row says may point to a wider kind of lot
 
 
 def column_worth(sales: Sales, strengths: Floats) -> Floats:
@@ -53,6 +54,7 @@ def calibrate(fit: Fit, backtests: Sequence[Backtest], weights: Floats, worth: F
         coefficients,
         np.array([signals.min(axis=0), signals.max(axis=0)]),
         shifts[_groups(fit, fit.encoder.completion.fills)],
+        _ceiling(np.concatenate([each.full.actual - each.median for each in backtests]), scaled, scales),
         _drift(fit, typical),
         scaled[evenly(len(scaled), MOST_ERRORS)],
         np.quantile(scales, GRADE_SHARES),
@@ -79,6 +81,12 @@ def _centred(errors: Floats) -> Floats:
     the intervals without shifting them."""
     both_ways = np.sort(np.concatenate([errors, errors - 2 * np.median(errors)]))
     return np.asarray(both_ways - np.median(both_ways))
+
+
+def _ceiling(baseline_errors: Floats, scaled: Floats, scales: Floats) -> Floats:
+    """About the scale of knowing nothing, unless some full row was harder to price than that."""
+    ignorance = np.quantile(np.abs(baseline_errors), 0.9) / (np.quantile(np.abs(scaled), 0.9) or 1)
+    return np.array([max(IGNORANCE_SLACK * ignorance, scales.max())])
 
 
 def _log_linear(signals: Floats, sizes: Floats) -> Floats:
