@@ -72,7 +72,7 @@ def _is_far_off(target: Target, scores: Floats, prices: Floats) -> bool:
     misses = scores[sold] - target.to_score(prices[sold])
     ratio = np.exp(misses.mean()) if target.link == "log" else scores.mean() / prices.mean()
     above = np.mean(misses > 0)
-    return not 1 / FAR_OFF < ratio < FAR_OFF and max(above, 1 - above) > MOST_ROWS
+    return bool(not 1 / FAR_OFF < ratio < FAR_OFF and max(above, 1 - above) > MOST_ROWS)
 
 
 def _assembled(forest: Forest, sample: Sales) -> Model:
