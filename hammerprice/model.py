@@ -9,11 +9,12 @@ import numpy as np
 from hammerprice.arrays import Cells, Floats, Matrix
 from hammerprice.ensemble import Ensemble
 from hammerprice.lots import LotReader, Lots
-from hammerprice.parts.census import example_row, take_census
+from hammerprice.parts.census import take_census
 from hammerprice.parts.completion import Completed, Completion
 from hammerprice.parts.doubts import Doubts, Inspector
 from hammerprice.parts.entries import Entries
 from hammerprice.parts.evaluation import Evaluation
+from hammerprice.parts.example import example_row
 from hammerprice.parts.features import Features
 from hammerprice.parts.grids import Surveyor
 from hammerprice.parts.history import INDEXED_TREES, History

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from hammerprice.parts.census import example_row, take_census
+from hammerprice.parts.census import take_census
+from hammerprice.parts.example import example_row
 from hammerprice.schema import Column, Schema, Target
 
 PRICE = Target(Column("price", "number"))
