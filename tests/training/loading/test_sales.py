@@ -4,42 +4,9 @@ import pytest
 
 from hammerprice.errors import InvalidOption, InvalidRows, UnfitData
 from hammerprice.lots import LotReader
+from tests.training.loading.frames import ROWS, changed
 from training.recipe import Recipe
 from training.sales import load_sales
-
-ROWS = 120
-
-
-@pytest.fixture
-def frame():
-    random = np.random.default_rng(0)
-    return pd.DataFrame(
-        {
-            "LotID": np.arange(500, 500 + ROWS),
-            "sold": pd.date_range("2010-01-01", periods=ROWS, freq="3D"),
-            "make": random.choice(["Deere", "Case", "NA"], ROWS),
-            "hours": random.integers(100, 9000, ROWS),
-            "width": random.integers(20, 90, ROWS) / 4,
-            "price": np.exp(random.normal(10, 0.8, ROWS)).round(-2),
-        }
-    )
-
-
-@pytest.fixture
-def load(tmp_path):
-    def save_and_load(*frames, sep=",", **options):
-        paths = [tmp_path / f"{at}.csv" for at in range(len(frames))]
-        for each, path in zip(frames, paths, strict=True):
-            each.to_csv(path, index=False, sep=sep)
-        return load_sales(paths, **{"target": "price", **options})
-
-    return save_and_load
-
-
-def changed(frame, column, row, value):
-    frame = frame.astype({column: object})
-    frame.loc[row, column] = value
-    return frame
 
 
 def cells_of(sales, name):
@@ -184,33 +151,6 @@ def test_a_name_that_only_resembles_an_identifier_keeps_its_column(frame, load):
     assert load(frame.rename(columns={"LotID": "Lot"})).schema.id_column == "Lot"
 
 
-@pytest.mark.parametrize("name", ["FirstUse", "Erstzulassung", "delivery_date", "previous sale"])
-def test_a_lone_date_named_after_something_else_is_an_ordinary_column(frame, load, name):
-    frame = frame.rename(columns={"sold": name})
-    sales = load(frame)
-    assert (sales.schema.date_column, sales.schema[name].kind) == (None, "date")
-    assert f"If {name} is, name it with --date" in sales.notes[0]
-    assert load(frame, date=name).schema.date_column == name
-
-
-@pytest.mark.parametrize("name", ["Date", "date_time", "Auction Day", "Verkaufsdatum"])
-def test_a_date_named_after_the_sale_or_nothing_is_the_sale_date(frame, load, name):
-    assert load(frame.rename(columns={"sold": name})).schema.date_column == name
-
-
-@pytest.mark.parametrize("day", ["2041-05-06", "1970-01-01"])
-def test_a_sale_dated_far_from_all_others_is_left_out(frame, load, day):
-    sales = load(changed(frame, "sold", 7, day))
-    assert np.array_equal(sales.cells, load(frame.drop(7)).cells)
-    assert sales.notes == ("Left out 1 row whose sold is far from all others, as if mistyped, at line 9.",)
-
-
-def test_rare_auctions_are_not_taken_for_mistyped_dates(frame, load):
-    assert (
-        len(load(frame.assign(sold=[f"{1980 + (row + 9) // 10 * 2}-05-06" for row in range(ROWS)]))) == ROWS
-    )
-
-
 @pytest.mark.parametrize("token", [0, 1])
 def test_a_few_token_prices_are_left_out(frame, load, token):
     sales = load(frame.assign(price=frame.price.mask(frame.index < 3, token)))
@@ -322,11 +262,6 @@ def test_an_even_or_signed_target_is_learned_as_it_is(frame, load):
     assert load(frame.assign(price=frame.price - 20_000)).schema.target.link == "identity"
 
 
-def test_a_date_that_is_not_the_sale_is_not_chosen(frame, load):
-    assert load(frame.rename(columns={"sold": "first registered"})).schema.date_column is None
-    assert load(frame.assign(listed=frame.sold)).schema.date_column == "sold"
-
-
 def test_a_lookup_fills_blanks_and_never_overwrites(frame, load, tmp_path):
     side = pd.DataFrame({"lot id": [500, 501, 502], "hours": [11, 22, 33], "make": "Kubota", "price": 1})
     side.to_csv(tmp_path / "side.csv", index=False)
@@ -365,38 +300,3 @@ def test_the_blue_book_columns_choose_their_recipe_however_they_are_spelled(sale
 def test_real_files(real_data, file, target, shape, id_column, link):
     sales = load_sales([real_data / file], target=target)
     assert (sales.cells.shape, sales.schema.id_column, sales.schema.target.link) == (shape, id_column, link)
-
-
-@pytest.mark.parametrize("form", ["%Y-%m", "%m/%Y", "%b %Y"])
-def test_months_date_the_sales(form, frame, load):
-    sales = load(frame.assign(sold=frame.sold.dt.strftime(form)))
-    first_days = frame.sold.dt.to_period("M").dt.start_time
-    assert sales.days.tolist() == (first_days - pd.Timestamp(0)).dt.days.tolist()
-    assert sales.schema["sold"].read("2012-03-26") == sales.schema["sold"].read("2012-03") + 25
-
-
-def test_days_date_the_sales_before_months_and_auction_numbers(frame, load):
-    numbered = [f"2010/{1 + row % 17}" for row in frame.index]
-    schema = load(frame.assign(sale_month=frame.sold.dt.strftime("%Y-%m"), auction=numbered)).schema
-    assert (schema.date_column, schema["auction"].kind) == ("sold", "category")
-
-
-def test_one_file_may_have_months_and_another_days(frame, load):
-    assert len(load(frame[:30].assign(sold="2009-12"), frame[30:])) == ROWS
-
-
-def test_years_date_the_sales_when_asked_to(frame, load):
-    yearly = frame.drop(columns="sold").assign(YrSold=2015 - frame.index // 20)
-    assert "If YrSold is, name it with --date." in " ".join(load(yearly).notes)
-    sales = load(yearly, date="YrSold")
-    assert [sales.schema["YrSold"].show(day) for day in sales.days[[0, -1]]] == ["2010-07-01", "2015-07-01"]
-
-
-def test_a_year_among_days_is_refused(frame, load):
-    with pytest.raises(InvalidRows, match="2010"):
-        load(changed(frame, "sold", 3, "2010"))
-
-
-def test_a_counter_is_refused_as_the_date_in_one_message(frame, load):
-    with pytest.raises(UnfitData, match="'trend' holds numbers such as '0', which are no days"):
-        load(frame.assign(trend=frame.index // 10), date="trend")
